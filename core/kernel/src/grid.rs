@@ -1,0 +1,54 @@
+//! The size of a launch.
+
+use crate::{Error, Limit};
+
+/// How many units to run along x, y and z. It is made from `n`, `[w, h]` or `[w, h, d]`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Grid([usize; 3]);
+
+impl Grid {
+    /// How many groups of this size cover the grid, along each axis.
+    ///
+    /// # Errors
+    /// A unit's id, or the number of groups, would not fit in 32 bits.
+    #[inline(always)]
+    pub fn groups(self, group: [u32; 3]) -> Result<[u32; 3], Error> {
+        if self.0.contains(&0) {
+            return Ok([0; 3]);
+        }
+        let mut groups = [0; 3];
+        let mut total = 1u32;
+        for axis in 0..3 {
+            let (units, most) = (self.0[axis] as u64, u32::MAX / group[axis] * group[axis]);
+            if units > most.into() {
+                return Err(Error::limit(Limit::Units, units, most.into()));
+            }
+            groups[axis] = (units as u32).div_ceil(group[axis]);
+            let product = u64::from(total) * u64::from(groups[axis]);
+            total = u32::try_from(product)
+                .map_err(|_| Error::limit(Limit::Groups, product, u32::MAX.into()))?;
+        }
+        Ok(groups)
+    }
+}
+
+impl From<usize> for Grid {
+    #[inline]
+    fn from(units: usize) -> Self {
+        Self([units, 1, 1])
+    }
+}
+
+impl From<[usize; 2]> for Grid {
+    #[inline]
+    fn from([width, height]: [usize; 2]) -> Self {
+        Self([width, height, 1])
+    }
+}
+
+impl From<[usize; 3]> for Grid {
+    #[inline]
+    fn from(units: [usize; 3]) -> Self {
+        Self(units)
+    }
+}

@@ -1,0 +1,50 @@
+//! Kernlet without a heap: the kernel language, SIMD lanes, and running kernels on slices.
+//!
+//! Firmware with no allocator depends on this crate under the name `kernlet`. It exports the same
+//! paths, so kernels compile unchanged against either.
+
+#![no_std]
+
+#[cfg(feature = "alloc")]
+extern crate alloc;
+
+mod argument;
+mod call;
+pub mod descriptor;
+mod error;
+mod grid;
+pub mod lang;
+pub mod shader;
+mod simd;
+
+pub use argument::{Input, Output};
+pub use bytemuck::Pod;
+pub use call::{Call, Kernel};
+pub use error::{Error, Fault, FaultKind, Limit};
+pub use grid::Grid;
+pub use simd::Simd;
+
+/// What a runtime needs to take a [`Call`] and run it. Most programs never name these.
+pub mod launch {
+    pub use crate::argument::{Binding, Place};
+    pub use crate::call::{Launch, Launcher, MAX_BUFFERS};
+}
+
+/// What emitted code uses. It changes with the compiler, and is no part of the API.
+#[doc(hidden)]
+pub mod __private {
+    pub use crate::argument::{Binding, Input, Output};
+    pub use crate::call::{Call, Kernel, Scratch};
+    pub use crate::descriptor::*;
+    pub use crate::error::FaultKind;
+    pub use crate::if_wgsl;
+    pub use crate::shader::*;
+
+    /// The native entry of a kernel.
+    ///
+    /// # Safety
+    /// As for [`Descriptor::native`].
+    pub unsafe fn entry<B>(_: &Job<'_>) -> Option<u32> {
+        unimplemented!("the native back end")
+    }
+}

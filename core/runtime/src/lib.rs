@@ -1,0 +1,3 @@
+//! The runtime: devices, buffers and launches.
+
+#![no_std]
