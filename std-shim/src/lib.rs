@@ -1,5 +1,33 @@
 //! Write a compute kernel once; run it on microcontrollers, CPU lanes and GPUs.
+//!
+//! [`best`], [`cpu`], [`gpu`] and [`devices`] give a [`Device`], which makes [`Buffer`]s and runs
+//! launches. With no device at all, [`Call::run`] runs a kernel on slices.
+//!
+//! The features `std` (threads, and `KERNLET_DEVICE`) and `gpu` are on by default. Without them the
+//! crate needs only a heap, and its one device is the CPU, on the calling thread.
 
 #![no_std]
 
+extern crate alloc;
+#[cfg(feature = "std")]
+extern crate std;
+
+mod choice;
+mod cpus;
+#[cfg(feature = "std")]
+mod desktop;
+mod gpus;
+#[cfg(feature = "std")]
+mod pool;
+
+pub use choice::{Choice, best, choose, devices};
+pub use cpus::{cpu, cpu_with};
+pub use gpus::gpu;
 pub use kernlet_kernel::*;
+pub use kernlet_runtime::{Buffer, Device, DeviceKind, Properties};
+
+/// What a new kind of device, or a new platform for the CPU, implements.
+pub mod driver {
+    pub use kernlet_runtime::cpu::{BareMetal, Cpu, Platform};
+    pub use kernlet_runtime::driver::*;
+}

@@ -35,6 +35,39 @@ pub enum Error {
         /// What it needs.
         feature: &'static str,
     },
+    /// The device has no room for a buffer, or for the memory that a launch works in.
+    #[error("out of memory: {requested} bytes requested, of a device whose limit is {limit}")]
+    OutOfMemory {
+        /// The bytes asked for.
+        requested: u64,
+        /// The most bytes that the device gives one buffer, when it has them free.
+        limit: u64,
+    },
+    /// A buffer and the slice that it is copied to or from differ in length.
+    #[error("the buffer has {buffer} elements, but the slice has {slice}")]
+    LengthMismatch {
+        /// Elements in the buffer.
+        buffer: usize,
+        /// Elements in the slice.
+        slice: usize,
+    },
+    /// The device has stopped working, and its buffers are gone. Other devices are unaffected.
+    #[error("the device was lost")]
+    DeviceLost,
+    /// There is no GPU to open.
+    #[error("no GPU: {reason}")]
+    NoAdapter {
+        /// Why not.
+        reason: &'static str,
+    },
+    /// A setting, such as `KERNLET_DEVICE`, has a value that cannot be obeyed.
+    #[cfg(feature = "alloc")]
+    #[error("{0}")]
+    Setting(Message),
+    /// A driver failed in a way that has no variant of its own.
+    #[cfg(feature = "alloc")]
+    #[error("the driver failed: {0}")]
+    Driver(Message),
 }
 
 impl Error {
@@ -42,6 +75,38 @@ impl Error {
     #[inline]
     pub const fn limit(limit: Limit, requested: u64, maximum: u64) -> Self {
         Self::Limit { limit, requested, maximum }
+    }
+
+    /// An [`Error::Driver`].
+    #[cfg(feature = "alloc")]
+    pub fn driver(message: impl fmt::Display) -> Self {
+        Self::Driver(Message::new(message))
+    }
+}
+
+/// The text of an [`Error`] that is only known at run time.
+#[cfg(feature = "alloc")]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct Message(alloc::string::String);
+
+#[cfg(feature = "alloc")]
+impl Message {
+    /// Keeps what `text` displays.
+    pub fn new(text: impl fmt::Display) -> Self {
+        Self(alloc::string::ToString::to_string(&text))
+    }
+
+    /// The text.
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+#[cfg(all(feature = "alloc", feature = "defmt"))]
+impl defmt::Format for Message {
+    fn format(&self, f: defmt::Formatter<'_>) {
+        defmt::write!(f, "{=str}", self.as_str());
     }
 }
 
@@ -62,6 +127,24 @@ pub enum Limit {
     /// The number of groups in the grid.
     #[error("the grid's size in groups")]
     Groups,
+    /// The number of units in one group.
+    #[error("the group's size in units")]
+    GroupUnits,
+    /// The number of units along one axis of a group.
+    #[error("the group's size along one axis")]
+    GroupAxis,
+    /// The bytes of group memory that a kernel uses.
+    #[error("the size of group memory in bytes")]
+    GroupMemory,
+    /// The number of buffers that a launch binds.
+    #[error("the number of buffers bound")]
+    Bindings,
+    /// The bytes in this slice argument.
+    #[error("the size of `{0}` in bytes")]
+    BindingBytes(&'static str),
+    /// The bytes in all the arguments that are not slices.
+    #[error("the size of the scalar arguments in bytes")]
+    ArgumentBytes,
 }
 
 /// Where and why a unit faulted. If several did, this is one of them.

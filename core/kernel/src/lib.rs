@@ -20,6 +20,8 @@ mod simd;
 pub use argument::{Input, Output};
 pub use bytemuck::Pod;
 pub use call::{Call, Kernel};
+#[cfg(feature = "alloc")]
+pub use error::Message;
 pub use error::{Error, Fault, FaultKind, Limit};
 pub use grid::Grid;
 pub use simd::Simd;

@@ -1,0 +1,55 @@
+//! What a device is, and what it can do.
+
+use alloc::string::String;
+use kernlet_kernel::Simd;
+
+/// The fixed facts about a device.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Properties {
+    /// A name for people, such as `CPU (AVX2, 8 threads)` or an adapter's own.
+    pub name: String,
+    /// What sort of hardware it is.
+    pub kind: DeviceKind,
+    /// How kernels reach it: `native`, or a graphics API such as `vulkan`.
+    pub backend: &'static str,
+    /// The most bytes in one buffer.
+    pub max_buffer_bytes: u64,
+    /// Whether kernels may use `f64`.
+    pub has_f64: bool,
+    /// Whether kernels may use `i64` and `u64`.
+    pub has_i64: bool,
+    /// On a CPU, the widest instructions that kernels use.
+    pub simd: Option<Simd>,
+    /// On a CPU, the most threads that one launch runs on.
+    pub threads: Option<usize>,
+}
+
+impl Properties {
+    /// A device with no optional features, for its driver to add to.
+    pub fn new(
+        name: impl Into<String>,
+        kind: DeviceKind,
+        backend: &'static str,
+        max_buffer_bytes: u64,
+    ) -> Self {
+        let (name, has_f64, has_i64) = (name.into(), false, false);
+        Self { name, kind, backend, max_buffer_bytes, has_f64, has_i64, simd: None, threads: None }
+    }
+}
+
+/// What sort of hardware a device is. Those that are likely to be faster sort first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum DeviceKind {
+    /// A GPU with memory of its own.
+    DiscreteGpu,
+    /// A GPU that shares the processor's memory.
+    IntegratedGpu,
+    /// A virtual GPU, or an accelerator of some other sort.
+    Other,
+    /// This processor, running native code.
+    Cpu,
+    /// A GPU imitated on this processor, such as lavapipe or WARP.
+    SoftwareGpu,
+}

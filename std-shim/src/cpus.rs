@@ -1,0 +1,31 @@
+//! This processor as a device.
+
+use crate::{Device, Simd};
+use kernlet_runtime::SharedDevice;
+use kernlet_runtime::cpu::Cpu;
+
+/// This processor, with its widest SIMD instructions and all its cores. Every call gives the same
+/// device.
+pub fn cpu() -> Device {
+    static CPU: SharedDevice = SharedDevice::new();
+    CPU.get_or_init(|| new(Simd::best(), None)).clone()
+}
+
+/// A new CPU device that uses nothing wider than `simd`, and this many threads, for tests and
+/// benchmarks. It has buffers and threads of its own.
+///
+/// A level that the processor lacks is lowered, and without the `std` feature there is one thread:
+/// [`Device::properties`] says what was granted.
+pub fn cpu_with(simd: Simd, threads: usize) -> Device {
+    new(simd, Some(threads))
+}
+
+#[cfg(feature = "std")]
+fn new(simd: Simd, threads: Option<usize>) -> Device {
+    Device::new(Cpu::new(crate::desktop::Desktop::new(threads), simd))
+}
+
+#[cfg(not(feature = "std"))]
+fn new(simd: Simd, _threads: Option<usize>) -> Device {
+    Device::new(Cpu::new(kernlet_runtime::cpu::BareMetal, simd))
+}

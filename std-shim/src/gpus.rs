@@ -1,0 +1,40 @@
+//! The machine's GPUs.
+
+use crate::{Device, Error, Properties};
+use alloc::boxed::Box;
+
+/// The GPU that is likely to be fastest, which may be a software adapter if there is no other.
+/// Every call gives the same device.
+///
+/// # Errors
+/// [`Error::NoAdapter`] if there is none, or what went wrong in opening it.
+pub fn gpu() -> Result<Device, Error> {
+    open_first(all().iter())
+}
+
+/// Opens the first of `gpus` that will open. Failing that, it gives the first one's error.
+pub(crate) fn open_first<'a>(mut gpus: impl Iterator<Item = &'a Gpu>) -> Result<Device, Error> {
+    let reason = match cfg!(feature = "gpu") {
+        true => "no adapter was found (is a Vulkan, Metal or DirectX 12 driver installed?)",
+        false => "this program was built without Kernlet's `gpu` feature",
+    };
+    let first = gpus.next().ok_or(Error::NoAdapter { reason })?;
+    first.open().or_else(|error| gpus.find_map(|gpu| gpu.open().ok()).ok_or(error))
+}
+
+/// A GPU that is only opened when it is wanted, and then only once.
+pub(crate) struct Gpu {
+    pub(crate) properties: Properties,
+    open: Box<dyn Fn() -> Result<Device, Error> + Send + Sync>,
+}
+
+impl Gpu {
+    pub(crate) fn open(&self) -> Result<Device, Error> {
+        (self.open)()
+    }
+}
+
+/// Every adapter, likely fastest first.
+pub(crate) fn all() -> &'static [Gpu] {
+    &[]
+}
