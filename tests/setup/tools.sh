@@ -1,0 +1,98 @@
+# shellcheck shell=bash
+# What the tests need besides cargo. Source this from bash, under `set -eu`.
+#
+# Each function uses the machine's own copy if there is one, and otherwise fetches one.
+
+# shellcheck source=tests/setup/fetch.sh
+source "$(dirname "${BASH_SOURCE[0]}")/fetch.sh"
+
+# Puts shellcheck on PATH.
+need_shellcheck() {
+    have shellcheck && return
+    if conda_fetch shellcheck shellcheck; then
+        PATH=$PATH:$KERNLET_TOOLS/shellcheck/bin
+    elif debian_fetch shellcheck-debian shellcheck; then
+        PATH=$PATH:$KERNLET_TOOLS/shellcheck-debian/usr/bin
+    else
+        die "shellcheck is missing. Install it, or install micromamba so that it can be fetched."
+    fi
+}
+
+# Points Vulkan at lavapipe, the software GPU. Returns non-zero if it cannot be fetched.
+use_lavapipe() {
+    conda_fetch lavapipe mesa-lavapipe libvulkan-loader || return
+    local prefix=$KERNLET_TOOLS/lavapipe
+    local drivers=("$prefix"/share/vulkan/icd.d/lvp_icd*.json)
+    # Only the loader goes on the search path: the folder's other libraries would replace the
+    # system's in every program that runs from here on, the compiler and the linker included.
+    mkdir -p "$prefix/loader"
+    [[ -e $prefix/loader/libvulkan.so.1 ]] || ln -sf ../lib/libvulkan.so.1 "$prefix/loader/"
+    export VK_DRIVER_FILES=${drivers[0]} VK_ICD_FILENAMES=${drivers[0]}
+    export LD_LIBRARY_PATH=$prefix/loader${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
+}
+
+# need_qemu PROGRAM: sets the array `qemu` to a command that runs qemu-system-arm or -aarch64.
+# shellcheck disable=SC2034 # The caller reads `qemu`.
+need_qemu() {
+    qemu=("$1")
+    have "$1" && return
+    debian_fetch qemu qemu-system-arm ||
+        die "$1 is missing and could not be fetched. Install QEMU (on Debian, qemu-system-arm)."
+    local prefix=$KERNLET_TOOLS/qemu folder libraries=
+    for folder in "$prefix"/{usr/,}lib/*-linux-gnu*; do
+        libraries+=${libraries:+:}$folder
+    done
+    qemu=(env "LD_LIBRARY_PATH=$libraries" "$prefix/usr/bin/$1" -L "$prefix/usr/share/qemu")
+}
+
+# need_target TARGET: makes `cargo build --target TARGET` find core and alloc.
+need_target() {
+    local target=$1 own version
+    own=$(rustc --print sysroot)
+    compgen -G "$own/lib/rustlib/$target/lib/liballoc-*.rlib" >/dev/null && return
+    version=$(rustc --version | awk '{ gsub(/\(/, ""); print $2 "-" $3 }')
+    once "sysroot-$version/$target" build_sysroot "$target" ||
+        die "Rust's libraries for $target are missing and could not be built." \
+            "Run \`rustup target add $target\`."
+    # A setting in TOML, unlike RUSTFLAGS, can hold a path with spaces and adds to other flags.
+    cargo_target_options+=(--config
+        "target.$target.rustflags = ['--sysroot', '$KERNLET_TOOLS/sysroot-$version/$target']")
+}
+
+# The options that cargo needs for the targets that `need_target` has been asked for.
+cargo_target_options=()
+
+# build_sysroot FOLDER TARGET: builds core and alloc from Rust's source. The toolchain is not changed.
+build_sysroot() {
+    local folder=$1 target=$2 work=$1/build library release
+    library=$(rustc --print sysroot)/lib/rustlib/src/rust/library
+    if [[ ! -d $library/core ]]; then
+        release=$(rustc --version | awk '{ print $2 }')
+        conda_fetch "rust-src-$release" "rust-src=$release" || return
+        library=$KERNLET_TOOLS/rust-src-$release/lib/rustlib/src/rust/library
+    fi
+    mkdir -p "$work" "$folder/lib/rustlib/$target/lib" || return
+    : >"$work/lib.rs"
+    cat >"$work/Cargo.toml" <<TOML
+[package]
+name = "sysroot"
+edition = "2024"
+[lib]
+path = "lib.rs"
+[dependencies]
+alloc = { path = '$library/alloc', features = ["compiler-builtins-mem"] }
+[profile.release]
+codegen-units = 1
+[profile.release.package.compiler_builtins]
+codegen-units = 10000 # one object for each intrinsic, as in rustup's copy
+[workspace]
+TOML
+    # Only this command sees RUSTC_BOOTSTRAP: firmware builds on stable. Bitcode lets firmware use
+    # LTO, and remapping keeps the cache folder's name out of its panic messages.
+    local flags=(-Zforce-unstable-if-unmarked -Cembed-bitcode=yes "--remap-path-prefix=$library=library")
+    RUSTC_BOOTSTRAP=1 CARGO_ENCODED_RUSTFLAGS=$(IFS=$'\037' && echo "${flags[*]}") \
+        cargo build --release --package alloc --target "$target" \
+        --manifest-path "$work/Cargo.toml" --target-dir "$work/target" &&
+        cp "$work/target/$target/release/deps/"lib*.rlib "$folder/lib/rustlib/$target/lib/" &&
+        rm -rf "$work"
+}
