@@ -1,8 +1,45 @@
 //! A kernel as WGSL.
 
-/// A kernel's WGSL, and what a GPU driver must know to run it.
+/// A kernel's WGSL, and what a GPU driver must know to run it. `docs/gpu.md` gives the layout.
 #[derive(Debug)]
-pub struct Shader {}
+pub struct Shader {
+    /// The module. Its entry point is `main`.
+    pub source: &'static str,
+    /// Invocations in a workgroup, all along x.
+    pub invocations: u32,
+    /// Units that a workgroup runs, along x, y and z. Where units do not cooperate, this need not
+    /// be the kernel's group.
+    pub tile: [u32; 3],
+    /// Bytes of workgroup memory.
+    pub group_bytes: u64,
+    /// Bit `n` is set if the module declares slice argument `n`.
+    pub buffers: u32,
+    /// Whether the module declares the fault buffer.
+    pub faults: bool,
+    /// What to bind at [`Shader::TABLES`]; empty if the module declares nothing there.
+    pub tables: &'static [u8],
+    /// Whether it uses `f64`.
+    pub float64: bool,
+    /// Whether it uses `u64` or `i64`.
+    pub int64: bool,
+    /// Whether it uses subgroups.
+    pub subgroups: bool,
+}
+
+impl Shader {
+    /// The binding of the fault buffer.
+    pub const FAULTS: u32 = 0;
+    /// The binding left free for the arguments, on a device where they cannot be immediates.
+    pub const ARGUMENTS: u32 = 1;
+    /// The binding of the constant tables.
+    pub const TABLES: u32 = 2;
+    /// The binding of the first slice argument. The others follow it.
+    pub const FIRST_BUFFER: u32 = 3;
+    /// How many words of the arguments come before the lengths of the slices.
+    pub const HEADER_WORDS: usize = 8;
+    /// The size of each bound buffer must be a multiple of this many bytes, and not zero.
+    pub const PADDING: u64 = 16;
+}
 
 /// Keeps a shader or drops it, as the `wgsl` feature says.
 #[cfg(feature = "wgsl")]

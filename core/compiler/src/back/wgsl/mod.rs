@@ -1,10 +1,144 @@
 //! The WGSL back end.
+//!
+//! The text holds every check that the kernel needs, so a driver turns off wgpu's own. It is made
+//! in these steps:
+//!
+//! 1. [`widen`] decides whether an invocation runs four units.
+//! 2. [`quads`] finds accesses that can move as one `vec4`.
+//! 3. [`watch`] and [`faults`] turn checks into plain control flow.
+//! 4. [`unblock`] replaces blocks with `if` and `else` where it can.
+//! 5. [`layout`] gives each memory an array, and [`barriers`] says which must order buffers too.
+//! 6. [`entry`] writes the module around what the [`writer`] makes of the body.
 
-use crate::ir::Kernel;
-use proc_macro2::TokenStream;
+mod access;
+mod barriers;
+mod entry;
+mod expr;
+mod faults;
+mod helpers;
+mod layout;
+mod quads;
+mod text;
+mod unblock;
+mod watch;
+mod widen;
+mod writer;
+
+use crate::ir::{Builtin, Expr, Kernel, Space, Stmt, Type, any, walk};
+use layout::Layout;
+use proc_macro2::{Literal, TokenStream};
+use quads::Quads;
 use quote::quote;
 
+/// The most invocations that every device allows in a workgroup.
+const PORTABLE_INVOCATIONS: u32 = 256;
+
+/// A kernel as WGSL. Each field is the one of that name in `kernlet::shader::Shader`.
+#[derive(Debug)]
+#[expect(missing_docs, reason = "`Shader` documents them")]
+pub struct Module {
+    pub source: String,
+    pub invocations: u32,
+    pub tile: [u32; 3],
+    pub group_bytes: u64,
+    pub buffers: u32,
+    pub faults: bool,
+    pub tables: Vec<u8>,
+    pub float64: bool,
+    pub int64: bool,
+    pub subgroups: bool,
+}
+
 /// A constant expression of type `__k::Shader` for a kernel that has been through the passes.
-pub fn emit(_kernel: &Kernel) -> TokenStream {
-    quote!(__k::Shader {})
+pub fn emit(kernel: &Kernel) -> TokenStream {
+    let module = write(kernel);
+    let Module { source, invocations, tile, group_bytes, buffers, faults, .. } = &module;
+    let Module { float64, int64, subgroups, .. } = &module;
+    let tables = Literal::byte_string(&module.tables);
+    quote! {
+        __k::Shader {
+            source: #source,
+            invocations: #invocations,
+            tile: [#(#tile),*],
+            group_bytes: #group_bytes,
+            buffers: #buffers,
+            faults: #faults,
+            tables: #tables,
+            float64: #float64,
+            int64: #int64,
+            subgroups: #subgroups,
+        }
+    }
+}
+
+/// Writes the WGSL of a kernel that has been through the passes.
+pub fn write(kernel: &Kernel) -> Module {
+    let mut kernel = kernel.clone();
+    let subgroups = any(&kernel.body, &uses_subgroups);
+    let faults = any(&kernel.body, &|stmt| matches!(stmt, Stmt::Check(..)));
+    let independent = !subgroups && !any(&kernel.body, &|stmt| uses_group(&kernel, stmt));
+    let owned = if independent { widen::owned_memories(&kernel) } else { Vec::new() };
+    let (tile, invocations) = if owned.is_empty() {
+        let tile = if independent { portable_tile(kernel.group) } else { kernel.group };
+        (tile, tile.iter().product())
+    } else {
+        ([4 * PORTABLE_INVOCATIONS, 1, 1], PORTABLE_INVOCATIONS)
+    };
+
+    let quads = Quads::find(&mut kernel);
+    if faults {
+        kernel = faults::lower(watch::insert(kernel));
+    }
+    unblock::run(&mut kernel.body);
+    let layout = Layout::new(&kernel, &owned, &quads);
+    let shape = entry::Shape { tile, invocations, subgroups, faults, owned };
+    let source = entry::module(&kernel, &layout, &quads, &shape);
+
+    let mut types = Vec::new();
+    walk(&kernel.body, &mut |stmt| {
+        let defined = if let Stmt::Let(value, _) = stmt { Some(*value) } else { None };
+        let values = stmt.operands().into_iter().chain(defined);
+        types.extend(values.map(|value| value.ty()).filter(|ty| ty.size() == 8));
+    });
+    Module {
+        source,
+        invocations,
+        tile,
+        group_bytes: layout.group_bytes,
+        buffers: layout.buffers,
+        faults,
+        tables: layout.tables,
+        float64: types.contains(&Type::F64),
+        int64: types.iter().any(|ty| ty.is_int()),
+        subgroups,
+    }
+}
+
+fn uses_subgroups(stmt: &Stmt) -> bool {
+    use Builtin::{SubgroupCount, SubgroupId, SubgroupLane, SubgroupSize};
+    matches!(
+        stmt,
+        Stmt::Let(
+            _,
+            Expr::Subgroup(..)
+                | Expr::Builtin(SubgroupSize | SubgroupLane | SubgroupId | SubgroupCount)
+        )
+    )
+}
+
+fn uses_group(kernel: &Kernel, stmt: &Stmt) -> bool {
+    let in_group = |id| matches!(kernel.memory(id).space, Space::Group(_));
+    matches!(stmt, Stmt::Barrier(_)) || stmt.memory().is_some_and(in_group)
+}
+
+/// A part of `group` that divides it and fits every device.
+fn portable_tile(group: [u32; 3]) -> [u32; 3] {
+    let mut tile = group;
+    for axis in (0..3).rev() {
+        while tile[axis] > 1 && tile.iter().product::<u32>() > PORTABLE_INVOCATIONS {
+            let side = tile[axis];
+            tile[axis] /= (2..side).find(|&factor| side.is_multiple_of(factor)).unwrap_or(side);
+        }
+    }
+    tile
 }

@@ -1,0 +1,161 @@
+//! Writes loads, stores and atomic updates.
+
+use super::helpers;
+use super::layout::{Array, Form};
+use super::text::{AXES, bare, call, reinterpret};
+use super::widen;
+use super::writer::Writer;
+use crate::ir::{AtomicOp, MemoryId, Space, Stmt, Type, Value};
+
+impl Array {
+    /// The cell with this index.
+    fn cell_at(&self, index: &str) -> String {
+        let name = &self.name;
+        match self.form {
+            Form::Vectors => format!("{name}[{index} / 4u][{index} % 4u]"),
+            Form::Spread(first @ 1..) => format!("{name}[{first}u + {index}]"),
+            _ => format!("{name}[{}]", bare(index)),
+        }
+    }
+
+    fn read(&self, index: &str) -> String {
+        let cell = self.cell_at(index);
+        if self.atomic { format!("atomicLoad(&{cell})") } else { cell }
+    }
+
+    /// The statement that writes a cell.
+    pub fn write(&self, index: &str, value: &str) -> String {
+        let (cell, value) = (self.cell_at(index), bare(value));
+        if self.atomic {
+            format!("atomicStore(&{cell}, {value});")
+        } else {
+            format!("{cell} = {value};")
+        }
+    }
+}
+
+/// The cells of the low and high halves of a 64-bit scalar.
+fn halves(index: &str) -> [String; 2] {
+    [format!("({index} * 2u)"), format!("({index} * 2u + 1u)")]
+}
+
+/// The cell that holds a packed scalar, and its first bit there.
+fn field(index: &str, ty: Type) -> (String, String) {
+    let per_cell = 4 / ty.size();
+    (format!("({index} / {per_cell}u)"), format!("{index} % {per_cell}u * {}u", ty.bits()))
+}
+
+fn is_narrow(ty: Type) -> bool {
+    ty != ty.loaded()
+}
+
+impl Writer<'_> {
+    /// Whether the index is a constant outside an array of fixed size. No unit gets past the check
+    /// before such an access, but WGSL refuses to compile it.
+    fn is_outside(&self, memory: MemoryId, index: Value) -> bool {
+        match self.kernel.memory(memory).space {
+            Space::Group(len) | Space::Private(len) => {
+                self.resolve(index).as_int().is_some_and(|index| index >= len.into())
+            }
+            _ => false,
+        }
+    }
+
+    /// The expression that reads `value` from a memory.
+    pub fn load(&mut self, value: Value, memory: MemoryId, index: Value) -> String {
+        let (array, ty) = (self.layout.array(memory), self.kernel.memory(memory).ty);
+        if self.is_outside(memory, index) {
+            return format!("{}()", ty.loaded().name());
+        }
+        let index = self.operand(index);
+        let cell = if let Some(&(first, component)) = self.quads.loads.get(&value) {
+            if first == value {
+                self.out.push(format!("let {first}s = {}[{index} / 4u];", array.name));
+            }
+            format!("{first}s.{}", AXES[component])
+        } else if array.form == Form::Owned {
+            return format!("{}_own", array.name);
+        } else if array.form == Form::Packed && is_narrow(ty) {
+            let (cell, shift) = field(&index, ty);
+            let word = reinterpret(&array.read(&cell), Type::U32, ty.loaded());
+            return format!("extractBits({word}, {shift}, {}u)", ty.bits());
+        } else if ty.size() > array.cell.size() {
+            let [low, high] = halves(&index).map(|cell| array.read(&cell));
+            return format!("bitcast<{}>(vec2({low}, {high}))", ty.name());
+        } else {
+            array.read(&index)
+        };
+        reinterpret(&cell, array.cell, ty.loaded())
+    }
+
+    pub fn store(&mut self, memory: MemoryId, index: Value, value: Value) {
+        let (array, ty) = (self.layout.array(memory), self.kernel.memory(memory).ty);
+        if self.is_outside(memory, index) {
+            return;
+        }
+        let (index, mut value) = (self.operand(index), self.operand(value));
+        if array.form == Form::Packed && is_narrow(ty) {
+            let (cell, shift) = field(&index, ty);
+            let (cell, mask) = (array.cell_at(&cell), ty.unsigned().range().1);
+            let value = reinterpret(&value, ty.loaded(), Type::U32);
+            self.out.push(format!("atomicAnd(&{cell}, ~({mask:#x}u << ({shift})));"));
+            self.out.push(format!("atomicOr(&{cell}, ({value} & {mask:#x}u) << ({shift}));"));
+            return;
+        }
+        if is_narrow(ty) {
+            value = call("extractBits", &[&value, "0u", &format!("{}u", ty.bits())]);
+        }
+        if array.form == Form::Owned {
+            self.out.push(format!("{}_own = {};", array.name, bare(&value)));
+            self.out.push(format!("{}_set = true;", array.name));
+        } else if ty.size() > array.cell.size() {
+            let words = call("bitcast<vec2<u32>>", &[&value]);
+            for (cell, axis) in halves(&index).iter().zip(AXES) {
+                self.out.push(array.write(cell, &format!("{words}.{axis}")));
+            }
+        } else {
+            self.out.push(array.write(&index, &reinterpret(&value, ty.loaded(), array.cell)));
+        }
+    }
+
+    /// Writes four stores that fill a quad as one.
+    pub fn store_quad(&mut self, stores: &[Stmt]) {
+        let Stmt::Store(memory, index, _) = stores[0] else { unreachable!("a quad is stores") };
+        let (array, index) = (self.layout.array(memory), self.operand(index));
+        let cells = [0, 1, 2, 3].map(|at| {
+            let value = stores[at].operands()[1];
+            reinterpret(&self.operand(value), value.ty(), array.cell)
+        });
+        let vector = call("vec4", &cells.each_ref().map(String::as_str));
+        self.out.push(match array.form {
+            Form::Vectors => format!("{}[{index} / 4u] = {vector};", array.name),
+            _ => array.write(&format!("({index} / 4u)"), &widen::pack(&vector, Type::U8)),
+        });
+    }
+
+    /// The expression that updates a memory and gives the old value.
+    pub fn atomic(&mut self, op: AtomicOp, memory: MemoryId, index: Value, value: Value) -> String {
+        let (array, ty) = (self.layout.array(memory), value.ty());
+        if self.is_outside(memory, index) {
+            return format!("{}()", ty.name());
+        }
+        let (index, value) = (self.operand(index), self.operand(value));
+        let in_cell = |text: &str| reinterpret(text, ty, array.cell);
+        let builtin = match op {
+            AtomicOp::CompareExchange(expected) => {
+                let expected = in_cell(&self.operand(expected));
+                let function = self.helpers.add(helpers::compare_exchange(array));
+                let old = call(&function, &[&index, &expected, &in_cell(&value)]);
+                return reinterpret(&old, array.cell, ty);
+            }
+            AtomicOp::Add | AtomicOp::Min | AtomicOp::Max if ty != array.cell => {
+                let function = self.helpers.add(helpers::update(array, op, ty));
+                return call(&function, &[&index, &value]);
+            }
+            AtomicOp::Swap => "atomicExchange".into(),
+            _ => format!("atomic{op:?}"),
+        };
+        let old = call(&builtin, &[&format!("&{}", array.cell_at(&index)), &in_cell(&value)]);
+        reinterpret(&old, array.cell, ty)
+    }
+}

@@ -1,0 +1,66 @@
+//! Pieces of WGSL text.
+//!
+//! An expression with an operator at the top is always in parentheses, so it can be an operand as
+//! it stands. No other expression starts with one.
+
+use crate::ir::Type;
+
+/// The names of a vector's components.
+pub const AXES: [char; 4] = ['x', 'y', 'z', 'w'];
+
+/// An expression without its outer parentheses.
+pub fn bare(text: &str) -> &str {
+    text.strip_prefix('(').and_then(|inner| inner.strip_suffix(')')).unwrap_or(text)
+}
+
+/// A call of `function`.
+pub fn call(function: &str, arguments: &[&str]) -> String {
+    // WGSL would read `a < b, c > d` as a template list.
+    let argument = |text: &&str| if text.contains(" < ") { text } else { bare(text) }.to_owned();
+    format!("{function}({})", arguments.iter().map(argument).collect::<Vec<_>>().join(", "))
+}
+
+/// The bits of `text`, a `from`, as a `to`. A `Bool` is a `U32` that is 0 or 1.
+pub fn reinterpret(text: &str, from: Type, to: Type) -> String {
+    match (from, to) {
+        _ if from == to => text.to_owned(),
+        (Type::Bool, _) | (_, Type::Bool) => call(to.name(), &[text]),
+        _ => call(&format!("bitcast<{}>", to.name()), &[text]),
+    }
+}
+
+/// An identifier for something the source names. The number keeps it apart from WGSL's reserved
+/// words and from every other name in the module.
+pub fn identifier(name: &str, number: usize) -> String {
+    let ascii = name.replace(|c: char| !c.is_ascii_alphanumeric(), "_");
+    let stem = ascii.trim_start_matches(|c: char| !c.is_ascii_alphabetic()).trim_end_matches('_');
+    format!("{}_{number}", if stem.is_empty() { "data" } else { stem })
+}
+
+/// Indented lines.
+#[derive(Default)]
+pub struct Lines {
+    pub text: String,
+    depth: usize,
+}
+
+impl Lines {
+    /// Lines inside a function.
+    pub fn body() -> Self {
+        Self { text: String::new(), depth: 1 }
+    }
+
+    /// Appends a line, indented as the braces so far say.
+    pub fn push(&mut self, line: impl AsRef<str>) {
+        let line = line.as_ref();
+        self.depth -= usize::from(line.starts_with('}'));
+        self.insert(self.text.len(), line);
+        self.depth += usize::from(line.ends_with('{'));
+    }
+
+    /// Puts a line at an earlier place, at the present depth.
+    pub fn insert(&mut self, at: usize, line: &str) {
+        let indent = if line.is_empty() { 0 } else { 4 * self.depth };
+        self.text.insert_str(at, &format!("{:indent$}{line}\n", ""));
+    }
+}
