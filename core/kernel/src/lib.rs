@@ -13,6 +13,7 @@ mod call;
 pub mod descriptor;
 mod error;
 mod grid;
+mod lanes;
 pub mod lang;
 pub mod shader;
 mod simd;
@@ -40,13 +41,6 @@ pub mod __private {
     pub use crate::descriptor::*;
     pub use crate::error::FaultKind;
     pub use crate::if_wgsl;
+    pub use crate::lanes::*;
     pub use crate::shader::*;
-
-    /// The native entry of a kernel.
-    ///
-    /// # Safety
-    /// As for [`Descriptor::native`].
-    pub unsafe fn entry<B>(_: &Job<'_>) -> Option<u32> {
-        unimplemented!("the native back end")
-    }
 }

@@ -1,0 +1,74 @@
+//! Which units of a batch are running.
+
+use super::register::each;
+use super::{Bits, Lanes};
+use kernlet_macros::inlined;
+
+/// A set of lanes, as a vector for blending and as bits for branching. The optimiser drops
+/// whichever form goes unused.
+#[derive(Clone, Copy)]
+pub struct Mask<S: Lanes> {
+    pub lanes: S::Bool,
+    pub bits: Bits,
+}
+
+#[inlined]
+impl<S: Lanes> Mask<S> {
+    pub fn all(s: S) -> Self {
+        Self { lanes: s.splat_bool(true), bits: S::ALL }
+    }
+
+    pub fn from_bits(s: S, bits: Bits) -> Self {
+        Self { lanes: s.mask(bits), bits }
+    }
+
+    /// The first `count` lanes, or all of them.
+    pub fn first(s: S, count: u32) -> Self {
+        let count = count.clamp(1, S::N as u32);
+        let lanes = s.lt_i32(s.ramp(1), s.splat_u32(count));
+        Self { lanes, bits: S::ALL >> (S::N as u32 - count) }
+    }
+
+    pub fn and(self, s: S, other: Self) -> Self {
+        Self { lanes: s.and_bool(self.lanes, other.lanes), bits: self.bits & other.bits }
+    }
+
+    pub fn without(self, s: S, other: Self) -> Self {
+        let lanes = s.and_bool(self.lanes, s.not_bool(other.lanes));
+        Self { lanes, bits: self.bits & !other.bits }
+    }
+}
+
+/// The units of a group that have faulted, for kernels that come back to a unit after a barrier.
+/// It has a bit for each unit, in `WORDS` words.
+#[derive(Debug)]
+pub struct Casualties<const WORDS: usize>(pub [u32; WORDS]);
+
+impl<const WORDS: usize> Casualties<WORDS> {
+    /// Records the lanes in `bits`, of the batch that starts at `unit`.
+    #[cold]
+    #[inline(never)]
+    pub fn add(&mut self, unit: u32, bits: Bits) {
+        for unit in each(bits).map(|lane| unit as usize + lane) {
+            self.0[unit / 32 % WORDS] |= 1 << (unit % 32);
+        }
+    }
+
+    /// The lanes in `bits`, of the batch that starts at `unit`, that have not faulted.
+    #[cold]
+    #[inline(never)]
+    pub fn survivors(&self, unit: u32, bits: Bits) -> Bits {
+        let alive = |lane: &usize| {
+            let unit = unit as usize + lane;
+            self.0[unit / 32 % WORDS] >> (unit % 32) & 1 == 0
+        };
+        each(bits).filter(alive).fold(0, |bits, lane| bits | 1 << lane)
+    }
+
+    /// How many units have faulted.
+    #[cold]
+    #[inline(never)]
+    pub fn count(&self) -> u32 {
+        self.0.iter().map(|word| word.count_ones()).sum()
+    }
+}

@@ -1,0 +1,88 @@
+//! Choosing the level and the width of a batch, and entering a kernel's native code.
+
+use super::{Lanes, One, Pair};
+use crate::descriptor::Job;
+use kernlet_macros::inlined;
+
+/// A kernel's native code.
+pub trait Body {
+    /// The most lanes that are worth having in a batch: a power of two, up to 64.
+    const LANES: usize;
+    /// The most registers that are worth giving each value: 1, 2, 4 or 8.
+    const REGISTERS: usize;
+
+    /// Runs the job in batches of `wide`, and in batches of `narrow` where it cannot.
+    ///
+    /// # Safety
+    /// As for [`Descriptor::native`](crate::descriptor::Descriptor::native).
+    unsafe fn run<W: Lanes, R: Lanes>(wide: W, narrow: R, job: &Job<'_>) -> Option<u32>;
+}
+
+/// Lanes in the target's widest register.
+const REGISTER_LANES: usize = cfg_select! {
+    target_arch = "x86_64" => 16,
+    all(target_arch = "aarch64", target_feature = "neon") => 4,
+    _ => 1,
+};
+
+/// The most lanes that a batch can have on this target, which scratch memory must allow for.
+pub const fn widest(lanes: usize, registers: usize) -> usize {
+    REGISTER_LANES * registers_of(REGISTER_LANES, lanes, registers)
+}
+
+const fn registers_of(register_lanes: usize, lanes: usize, registers: usize) -> usize {
+    match lanes / register_lanes {
+        0 => 1,
+        fitting if fitting < registers => fitting,
+        _ => registers,
+    }
+}
+
+/// The native entry of a kernel.
+///
+/// # Safety
+/// As for [`Descriptor::native`](crate::descriptor::Descriptor::native).
+pub unsafe fn entry<B: Body>(job: &Job<'_>) -> Option<u32> {
+    #[cfg(target_arch = "x86_64")]
+    if matches!(job.simd, crate::Simd::Avx2 | crate::Simd::Avx512)
+        && let Some(level) = super::avx2::Avx2::detect()
+    {
+        // SAFETY: the level was detected, and the job is the caller's.
+        return unsafe { avx2::<B>(level, job) };
+    }
+    // SAFETY: the job is the caller's.
+    unsafe { scalar::<B>(job) }
+}
+
+#[cfg(target_arch = "x86_64")]
+#[target_feature(enable = "avx2,fma,f16c,bmi1,bmi2,popcnt")]
+unsafe fn avx2<B: Body>(level: super::avx2::Avx2, job: &Job<'_>) -> Option<u32> {
+    // SAFETY: the job is the caller's.
+    unsafe { widen::<B, _>(level, job) }
+}
+
+#[inline(never)]
+unsafe fn scalar<B: Body>(job: &Job<'_>) -> Option<u32> {
+    // SAFETY: the job is the caller's.
+    unsafe {
+        // Beside SIMD, scalars are a fallback, and not worth the build time of a wide batch.
+        if const { REGISTER_LANES > 1 } { B::run(One, One, job) } else { widen::<B, _>(One, job) }
+    }
+}
+
+/// Runs with as many registers to a batch as suit the kernel. Only that width is compiled.
+#[inlined]
+unsafe fn widen<B: Body, R: Lanes>(r: R, job: &Job<'_>) -> Option<u32> {
+    // SAFETY: the job is the caller's.
+    unsafe {
+        if const { registers_of(R::N, B::LANES, B::REGISTERS) == 1 } {
+            B::run(r, r, job)
+        } else if const { registers_of(R::N, B::LANES, B::REGISTERS) == 2 } {
+            B::run(Pair(r), r, job)
+        } else if const { registers_of(R::N, B::LANES, B::REGISTERS) == 4 } {
+            B::run(Pair(Pair(r)), r, job)
+        } else {
+            B::run(Pair(Pair(Pair(r))), r, job)
+        }
+    }
+}

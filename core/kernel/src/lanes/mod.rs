@@ -1,0 +1,33 @@
+//! SIMD lanes, for emitted code: a thin layer over `core::arch`.
+//!
+//! A kernel's native code is generic over [`Lanes`]. Each SIMD level implements that for one
+//! register, [`One`] for a scalar, and [`Pair`] doubles any of them, which is how a batch comes to
+//! be several registers wide. A value of such a type proves that the processor has the level.
+//!
+//! Signed integers are kept in the unsigned vectors, and narrow types in 32-bit lanes.
+
+#![allow(missing_docs, reason = "operations are named as in the compiler's IR")]
+
+#[cfg(target_arch = "x86_64")]
+mod avx2;
+mod batch;
+mod combine;
+mod divide;
+mod entry;
+mod linear;
+mod ops;
+mod register;
+mod scalar;
+#[cfg(test)]
+mod tests;
+mod view;
+
+pub use batch::{Casualties, Mask};
+pub use combine::*;
+pub use divide::{quotient_i32, quotient_u32, remainder_i32, remainder_u32};
+pub use entry::{Body, entry, widest};
+pub use linear::Linear;
+pub use ops::Lanes;
+pub use register::{Bits, Pair, Register, Vector};
+pub use scalar::One;
+pub use view::View;

@@ -1,0 +1,256 @@
+//! How a level holds lanes and moves them to and from memory, and [`Pair`], which doubles a level.
+
+use super::scalar::{read, write};
+use kernlet_macros::inlined;
+
+/// One bit for each lane of a batch, with lane 0 lowest.
+pub type Bits = usize;
+
+/// Lanes of `T`, side by side.
+///
+/// # Safety
+/// The type must have the layout of an array of `T`, and at least its alignment.
+#[inlined]
+pub unsafe trait Vector<T: bytemuck::Pod>: Copy {
+    fn zero() -> Self {
+        // SAFETY: any bits are valid for an array of a `Pod` type.
+        unsafe { core::mem::zeroed() }
+    }
+
+    fn lanes(&self) -> &[T] {
+        let len = size_of::<Self>() / size_of::<T>();
+        // SAFETY: the trait's contract.
+        unsafe { core::slice::from_raw_parts((&raw const *self).cast(), len) }
+    }
+
+    fn lanes_mut(&mut self) -> &mut [T] {
+        let len = size_of::<Self>() / size_of::<T>();
+        // SAFETY: the trait's contract.
+        unsafe { core::slice::from_raw_parts_mut((&raw mut *self).cast(), len) }
+    }
+}
+
+// SAFETY: an array of arrays has no padding.
+unsafe impl<T: bytemuck::Pod, V: Vector<T>> Vector<T> for [V; 2] {}
+
+/// Declares that each type on the left is an array of the type on the right.
+macro_rules! vectors {
+    ($($vector:ty: $lane:ty),*) => {$(
+        // SAFETY: callers name only scalars and `core::arch` vectors, which are plain arrays.
+        unsafe impl $crate::lanes::Vector<$lane> for $vector {}
+    )*};
+}
+pub(super) use vectors;
+
+/// A level's vector types, each of `N` lanes.
+///
+/// The memory methods move `u8`, `u16` or `u32` elements, as `T` says, to or from 32-bit lanes.
+/// With `RACY`, another thread may touch the same elements, so they must use `asm!` or atomics.
+#[inlined]
+pub trait Register: Copy {
+    /// Lanes in each vector.
+    const N: usize;
+    /// A bit for every lane.
+    const ALL: Bits = Bits::MAX >> (Bits::BITS as usize - Self::N);
+
+    type Bool: Copy;
+    type U32: Vector<u32>;
+    type F32: Vector<f32>;
+    type U64: Vector<u64>;
+    type F64: Vector<f64>;
+
+    fn bits(self, mask: Self::Bool) -> Bits;
+    /// The inverse of [`bits`](Self::bits). Bits beyond the last lane are ignored.
+    fn mask(self, bits: Bits) -> Self::Bool;
+
+    fn splat_bool(self, x: bool) -> Self::Bool {
+        self.mask(if x { Self::ALL } else { 0 })
+    }
+
+    fn splat_u32(self, x: u32) -> Self::U32 {
+        splat(x)
+    }
+
+    fn splat_f32(self, x: f32) -> Self::F32 {
+        splat(x)
+    }
+
+    fn splat_u64(self, x: u64) -> Self::U64 {
+        splat(x)
+    }
+
+    fn splat_f64(self, x: f64) -> Self::F64 {
+        splat(x)
+    }
+
+    /// Each lane's number, times `stride`.
+    fn ramp(self, stride: u32) -> Self::U32 {
+        let mut out = Self::U32::zero();
+        for lane in 0..Self::N {
+            out.lanes_mut()[lane] = stride.wrapping_mul(lane as u32);
+        }
+        out
+    }
+
+    /// Gives each lane the value in the lane that `from` names, modulo `N`.
+    fn shuffle(self, values: Self::U32, from: Self::U32) -> Self::U32 {
+        let mut out = values;
+        for lane in 0..Self::N {
+            out.lanes_mut()[lane] = values.lanes()[from.lanes()[lane] as usize % Self::N];
+        }
+        out
+    }
+
+    /// # Safety
+    /// `N` elements must be readable.
+    unsafe fn load<T, const RACY: bool>(self, from: *const T) -> Self::U32 {
+        // SAFETY: passed on.
+        unsafe { self.gather::<T, RACY>(from, self.ramp(1)) }
+    }
+
+    /// # Safety
+    /// `N` elements must be writable.
+    unsafe fn store<T, const RACY: bool>(self, to: *mut T, values: Self::U32) {
+        for lane in 0..Self::N {
+            // SAFETY: passed on.
+            unsafe { write::<T, RACY>(to.add(lane), values.lanes()[lane]) }
+        }
+    }
+
+    /// Stores the lanes in `bits` and leaves the other elements untouched.
+    ///
+    /// # Safety
+    /// `N` elements must be writable.
+    unsafe fn store_some<T, const RACY: bool>(self, to: *mut T, values: Self::U32, bits: Bits) {
+        // SAFETY: passed on.
+        unsafe { store_each::<Self, T, RACY>(self, to, values, bits) }
+    }
+
+    /// # Safety
+    /// The element at every index must be readable.
+    unsafe fn gather<T, const RACY: bool>(self, from: *const T, index: Self::U32) -> Self::U32 {
+        // SAFETY: passed on.
+        unsafe { gather_each::<Self, T, RACY>(from, index) }
+    }
+}
+
+#[inlined]
+fn splat<T: bytemuck::Pod, V: Vector<T>>(x: T) -> V {
+    let mut out = V::zero();
+    for lane in out.lanes_mut() {
+        *lane = x;
+    }
+    out
+}
+
+/// The numbers of the lanes in `bits`, lowest first.
+#[inlined]
+pub(super) fn each(mut bits: Bits) -> impl Iterator<Item = usize> {
+    core::iter::from_fn(move || {
+        let lane = (bits != 0).then_some(bits.trailing_zeros() as usize);
+        bits &= bits.wrapping_sub(1);
+        lane
+    })
+}
+
+/// [`Register::store_some`] for a level with no masked move of this size.
+#[inlined]
+pub(super) unsafe fn store_each<S: Register, T, const RACY: bool>(
+    s: S,
+    to: *mut T,
+    values: S::U32,
+    bits: Bits,
+) {
+    if bits & S::ALL == S::ALL {
+        // SAFETY: the caller's promise.
+        return unsafe { s.store::<T, RACY>(to, values) };
+    }
+    for lane in each(bits & S::ALL) {
+        // SAFETY: the caller's promise.
+        unsafe { write::<T, RACY>(to.add(lane), values.lanes()[lane % S::N]) }
+    }
+}
+
+/// [`Register::gather`] for a level with no instruction for it.
+#[inlined]
+pub(super) unsafe fn gather_each<S: Register, T, const RACY: bool>(
+    from: *const T,
+    mut index: S::U32,
+) -> S::U32 {
+    for lane in index.lanes_mut() {
+        // SAFETY: the caller's promise.
+        *lane = unsafe { read::<T, RACY>(from.add(*lane as usize)) };
+    }
+    index
+}
+
+/// Twice the lanes of `S`, in twice the registers.
+#[derive(Clone, Copy, Debug)]
+pub struct Pair<S>(pub S);
+
+#[inlined]
+impl<S: Register> Register for Pair<S> {
+    const N: usize = 2 * S::N;
+
+    type Bool = [S::Bool; 2];
+    type U32 = [S::U32; 2];
+    type F32 = [S::F32; 2];
+    type U64 = [S::U64; 2];
+    type F64 = [S::F64; 2];
+
+    fn bits(self, [low, high]: Self::Bool) -> Bits {
+        self.0.bits(low) | self.0.bits(high) << S::N
+    }
+
+    fn mask(self, bits: Bits) -> Self::Bool {
+        [self.0.mask(bits), self.0.mask(bits >> S::N)]
+    }
+
+    fn splat_bool(self, x: bool) -> Self::Bool {
+        [self.0.splat_bool(x); 2]
+    }
+
+    fn splat_u32(self, x: u32) -> Self::U32 {
+        [self.0.splat_u32(x); 2]
+    }
+
+    fn splat_f32(self, x: f32) -> Self::F32 {
+        [self.0.splat_f32(x); 2]
+    }
+
+    fn splat_u64(self, x: u64) -> Self::U64 {
+        [self.0.splat_u64(x); 2]
+    }
+
+    fn splat_f64(self, x: f64) -> Self::F64 {
+        [self.0.splat_f64(x); 2]
+    }
+
+    unsafe fn load<T, const RACY: bool>(self, from: *const T) -> Self::U32 {
+        // SAFETY: each half is within the caller's elements.
+        unsafe { [self.0.load::<T, RACY>(from), self.0.load::<T, RACY>(from.add(S::N))] }
+    }
+
+    unsafe fn store<T, const RACY: bool>(self, to: *mut T, [low, high]: Self::U32) {
+        // SAFETY: each half is within the caller's elements.
+        unsafe {
+            self.0.store::<T, RACY>(to, low);
+            self.0.store::<T, RACY>(to.add(S::N), high);
+        }
+    }
+
+    unsafe fn store_some<T, const RACY: bool>(self, to: *mut T, values: Self::U32, bits: Bits) {
+        // SAFETY: each half is within the caller's elements.
+        unsafe {
+            self.0.store_some::<T, RACY>(to, values[0], bits);
+            self.0.store_some::<T, RACY>(to.add(S::N), values[1], bits >> S::N);
+        }
+    }
+
+    unsafe fn gather<T, const RACY: bool>(self, from: *const T, index: Self::U32) -> Self::U32 {
+        // SAFETY: passed on.
+        unsafe {
+            [self.0.gather::<T, RACY>(from, index[0]), self.0.gather::<T, RACY>(from, index[1])]
+        }
+    }
+}

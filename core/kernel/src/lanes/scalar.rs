@@ -1,0 +1,86 @@
+//! The level with one lane, and access to single elements.
+
+use super::register::{Bits, Register, vectors};
+use core::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, Ordering::Relaxed};
+use kernlet_macros::inlined;
+
+/// One lane, in an ordinary register. Emitted code also uses it for uniform values.
+#[derive(Clone, Copy, Debug)]
+pub struct One;
+
+vectors!(u32: u32, f32: f32, u64: u64, f64: f64);
+
+#[inlined]
+impl Register for One {
+    const N: usize = 1;
+
+    type Bool = bool;
+    type U32 = u32;
+    type F32 = f32;
+    type U64 = u64;
+    type F64 = f64;
+
+    fn bits(self, mask: bool) -> Bits {
+        mask.into()
+    }
+
+    fn mask(self, bits: Bits) -> bool {
+        bits & 1 != 0
+    }
+}
+
+/// Reads a `u8`, `u16` or `u32`.
+///
+/// # Safety
+/// It must be readable, and writable too with `RACY`.
+#[inlined]
+pub(super) unsafe fn read<T, const RACY: bool>(from: *const T) -> u32 {
+    // SAFETY: the caller's promise. Racing accesses are all atomic, and of this size.
+    unsafe {
+        match (size_of::<T>(), RACY) {
+            (1, false) => from.cast::<u8>().read().into(),
+            (2, false) => from.cast::<u16>().read().into(),
+            (_, false) => from.cast::<u32>().read(),
+            (1, true) => AtomicU8::from_ptr(from.cast_mut().cast()).load(Relaxed).into(),
+            (2, true) => AtomicU16::from_ptr(from.cast_mut().cast()).load(Relaxed).into(),
+            (_, true) => AtomicU32::from_ptr(from.cast_mut().cast()).load(Relaxed),
+        }
+    }
+}
+
+/// Writes a `u8`, `u16` or `u32`, from the low bits of `value`.
+///
+/// # Safety
+/// It must be writable.
+#[inlined]
+pub(super) unsafe fn write<T, const RACY: bool>(to: *mut T, value: u32) {
+    // SAFETY: the caller's promise. Racing accesses are all atomic, and of this size.
+    unsafe {
+        match (size_of::<T>(), RACY) {
+            (1, false) => to.cast::<u8>().write(value as u8),
+            (2, false) => to.cast::<u16>().write(value as u16),
+            (_, false) => to.cast::<u32>().write(value),
+            (1, true) => AtomicU8::from_ptr(to.cast()).store(value as u8, Relaxed),
+            (2, true) => AtomicU16::from_ptr(to.cast()).store(value as u16, Relaxed),
+            (_, true) => AtomicU32::from_ptr(to.cast()).store(value, Relaxed),
+        }
+    }
+}
+
+/// The square root, on the floating-point unit of a Cortex-M that has one.
+#[inlined]
+pub(super) fn sqrt(x: f32) -> f32 {
+    #[cfg(all(target_arch = "arm", target_abi = "eabihf"))]
+    {
+        let root;
+        // SAFETY: the hard-float ABI implies this instruction, which touches only its operands.
+        unsafe {
+            core::arch::asm!(
+                "vsqrt.f32 {}, {}", lateout(sreg) root, in(sreg) x, options(pure, nomem, nostack)
+            );
+        }
+        root
+    }
+    #[cfg(not(all(target_arch = "arm", target_abi = "eabihf")))]
+    libm::sqrtf(x)
+}

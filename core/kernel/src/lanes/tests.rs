@@ -1,0 +1,205 @@
+//! Every level that this processor has, against the scalar one.
+
+extern crate std;
+
+use super::*;
+use core::fmt::Debug;
+use std::format;
+use std::vec::Vec;
+
+/// A seeded source of numbers, half of them at an edge.
+pub struct Samples(u64);
+
+impl Samples {
+    pub fn bits(&mut self) -> u64 {
+        self.0 ^= self.0 << 13;
+        self.0 ^= self.0 >> 7;
+        self.0 ^= self.0 << 17;
+        self.0
+    }
+
+    pub fn int(&mut self) -> u64 {
+        let near = (self.bits() % 5).wrapping_sub(2);
+        match self.bits() % 6 {
+            0 => self.bits() % 32,
+            1 => near,
+            2 => (1u64 << (self.bits() % 64)).wrapping_add(near),
+            3 => (1u64 << 31).wrapping_add(near),
+            4 => self.bits() >> (self.bits() % 64),
+            _ => self.bits(),
+        }
+    }
+
+    pub fn float(&mut self) -> f64 {
+        let edges = [0.0, 0.5, 1.5, 2.5, 65504.0, 65520.0, 3e-8, 1e-40, f64::INFINITY, f64::NAN];
+        let size = match self.bits() % 4 {
+            0 => edges[self.bits() as usize % edges.len()],
+            1 => self.int() as f64,
+            2 => self.int() as u32 as f64 / 8.0,
+            _ => f32::from_bits(self.bits() as u32) as f64 * 1.000_000_01,
+        };
+        if self.bits() & 1 == 0 { size } else { -size }
+    }
+
+    pub fn vector<T: bytemuck::Pod, V: Vector<T>>(&mut self, next: fn(&mut Self) -> T) -> V {
+        let mut out = V::zero();
+        out.lanes_mut().fill_with(|| next(self));
+        out
+    }
+}
+
+macro_rules! sample {
+    ($s:ident, $from:ident, Bool) => {
+        $s.mask($from.bits() as Bits)
+    };
+    ($s:ident, $from:ident, U32) => {
+        $from.vector::<u32, S::U32>(|from| from.int() as u32)
+    };
+    ($s:ident, $from:ident, U64) => {
+        $from.vector::<u64, S::U64>(|from| from.int())
+    };
+    ($s:ident, $from:ident, F32) => {
+        $from.vector::<f32, S::F32>(|from| from.float() as f32)
+    };
+    ($s:ident, $from:ident, F64) => {
+        $from.vector::<f64, S::F64>(|from| from.float())
+    };
+}
+pub(super) use sample;
+
+/// Compares as text, which tells zeros apart and makes NaNs alike.
+pub fn same<T: Debug>(name: &str, operands: &[&dyn Debug], level: T, scalar: T) {
+    let operand = |nth: usize| format!("{:?}", operands[nth]);
+    let unspecified = match &name[..name.len() - 4] {
+        "mul_add" => true,
+        "shl" | "shr" => operand(1).parse::<u32>().unwrap() >= name[5..].parse().unwrap(),
+        "div" | "rem" if !name.contains('f') => {
+            operand(1) == "0" || name.ends_with("i32") && operand(1) == "4294967295"
+        }
+        "to_half" => operand(0) == "NaN",
+        _ => false,
+    };
+    if !unspecified {
+        assert_eq!(format!("{level:?}"), format!("{scalar:?}"), "{name}{operands:?}");
+    }
+}
+
+fn check_division<S: Lanes>(s: S, samples: &mut Samples) {
+    for _ in 0..5000 {
+        let (n, d) = (sample!(s, samples, U32), (samples.int() as u32).max(1));
+        for (lane, &x) in n.lanes().iter().enumerate() {
+            assert_eq!(quotient_u32(s, n, d).lanes()[lane], x / d, "{x} / {d}");
+            assert_eq!(remainder_u32(s, n, d).lanes()[lane], x % d, "{x} % {d}");
+            if let Some(quotient) = (x as i32).checked_div(d as i32) {
+                assert_eq!(quotient_i32(s, n, d).lanes()[lane] as i32, quotient);
+                assert_eq!(remainder_i32(s, n, d).lanes()[lane] as i32, x as i32 % d as i32);
+            }
+        }
+    }
+}
+
+/// Whatever a speculation answers must hold in every lane.
+fn check_speculation<S: Lanes, const STRIDE: i32, const SIGNED: bool>(s: S, samples: &mut Samples) {
+    let order = |x: u32| if SIGNED { i64::from(x as i32) } else { i64::from(x) };
+    let mut answered = [0; 4];
+    for _ in 0..5000 {
+        let linear = Linear::<S, STRIDE, SIGNED>(s, samples.int() as u32);
+        let bound = samples.int() as u32;
+        let (below, divided) = (linear.below::<false>(bound), linear.divide(bound));
+        let (min, max) = (linear.min(bound), linear.max(bound));
+        for (lane, &x) in linear.lanes().lanes().iter().enumerate() {
+            assert!(below.is_none_or(|below| below == (order(x) < order(bound))));
+            assert!(linear.below::<true>(bound).is_none_or(|le| le == (order(x) <= order(bound))));
+            assert!(linear.equals(bound).is_none() || x != bound);
+            assert!(min.is_none() || order(x) <= order(bound));
+            assert!(max.is_none() || order(x) >= order(bound));
+            if let Some((quotient, base)) = divided {
+                let remainder = base.wrapping_add_signed(STRIDE * lane as i32);
+                assert_eq!(order(quotient), order(x) / order(bound));
+                assert_eq!(order(remainder), order(x) % order(bound));
+            }
+        }
+        let answers = [below.is_some(), divided.is_some(), min.is_some(), max.is_some()];
+        answered.iter_mut().zip(answers).for_each(|(count, yes)| *count += usize::from(yes));
+    }
+    assert!(answered.iter().all(|&count| count > 100), "{answered:?}");
+}
+
+fn check_memory<S: Lanes, T, const RACY: bool>(s: S, samples: &mut Samples)
+where
+    T: view::Element<Lane: Into<u64>> + bytemuck::Pod + Into<u64>,
+{
+    let len = 2 * S::N + 3;
+    for round in 0..600 {
+        let mut data = std::vec![T::zeroed(); len];
+        bytemuck::cast_slice_mut(&mut data).fill_with(|| samples.bits() as u8);
+        let mut expected: Vec<u64> = data.iter().map(|&x| x.into()).collect();
+        let base = (samples.bits() as u32 % (len as u32 + 2)).wrapping_sub(2);
+        let index = match round % 3 {
+            0 => Linear::<S, 1, false>(s, base).lanes(),
+            1 => remainder_u32(s, Linear::<S, 1, false>(s, base).lanes(), len as u32 - 2),
+            _ => samples.vector(|from| from.bits() as u32 % 40),
+        };
+        let wanted = if round % 4 == 0 { S::ALL } else { samples.bits() as Bits };
+        let bits = wanted & s.bits(s.lt_u32(index, s.splat_u32(len as u32)));
+        if bits == 0 {
+            continue;
+        }
+        let active = Mask::from_bits(s, bits);
+        let mut values = T::Vector::<S>::zero();
+        bytemuck::cast_slice_mut(values.lanes_mut()).fill_with(|| samples.bits() as u8);
+        // SAFETY: only the lanes that are in bounds are active.
+        let loaded = unsafe {
+            let view = View::<T, RACY>::new(data.as_mut_ptr().cast(), len as u32, false);
+            let loaded = [view.runs(s, index, active), view.gather(s, index, active)];
+            view.set_runs(s, index, values, active);
+            loaded
+        };
+        for (lane, loaded) in register::each(bits).flat_map(|lane| loaded.map(|v| (lane, v))) {
+            assert_eq!(loaded.lanes()[lane].into(), expected[index.lanes()[lane] as usize]);
+        }
+        for lane in register::each(bits) {
+            let stored = values.lanes()[lane].into() & u64::MAX >> (64 - 8 * size_of::<T>());
+            expected[index.lanes()[lane] as usize] = stored;
+        }
+        assert_eq!(data.iter().map(|&x| x.into()).collect::<Vec<u64>>(), expected);
+    }
+}
+
+fn check<S: Lanes>(s: S) {
+    let samples = &mut Samples(0x9e37_79b9_7f4a_7c15);
+    ops::compare_with_scalar(s, samples);
+    check_division(s, samples);
+    check_speculation::<S, 1, false>(s, samples);
+    check_speculation::<S, 3, true>(s, samples);
+    check_speculation::<S, -1, false>(s, samples);
+    check_speculation::<S, -2, true>(s, samples);
+    macro_rules! each_element {
+        ($($ty:ty),*) => {$(
+            check_memory::<S, $ty, false>(s, samples);
+            check_memory::<S, $ty, true>(s, samples);
+        )*};
+    }
+    each_element!(u8, u16, u32, u64);
+}
+
+/// Checks a level, or says past the test harness's capture that it could not.
+#[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+fn check_if_present<S: Lanes>(name: &str, level: Option<S>) {
+    use std::io::Write;
+    match level {
+        Some(level) => check(level),
+        None => writeln!(std::io::stderr(), "SKIPPED: this processor has no {name}").unwrap(),
+    }
+}
+
+#[test]
+fn several_scalars() {
+    check(Pair(Pair(One)));
+}
+
+#[test]
+#[cfg(target_arch = "x86_64")]
+fn avx2() {
+    check_if_present("AVX2", avx2::Avx2::detect());
+}

@@ -1,0 +1,254 @@
+//! Loads and stores, for each shape of index.
+//!
+//! Bounds checks are the caller's: every active lane's index must be in bounds, and at least one
+//! lane must be active. That is the safety contract of every method here.
+
+#![allow(clippy::missing_safety_doc, reason = "the module states it once")]
+
+use super::register::each;
+use super::{Bits, Lanes, Linear, Mask, One, Register, Vector};
+use core::hint::cold_path;
+use kernlet_macros::inlined;
+
+/// A `u8`, `u16`, `u32` or `u64` in memory. Floats and signed integers move as these.
+pub trait Element: Copy {
+    /// What a lane holds.
+    type Lane: bytemuck::Pod;
+    type Vector<S: Lanes>: Vector<Self::Lane>;
+
+    unsafe fn load<S: Lanes, const RACY: bool>(s: S, from: *const Self) -> Self::Vector<S>;
+    unsafe fn store<S: Lanes, const RACY: bool>(s: S, to: *mut Self, values: Self::Vector<S>);
+    fn select<S: Lanes>(
+        s: S,
+        m: S::Bool,
+        a: Self::Vector<S>,
+        b: Self::Vector<S>,
+    ) -> Self::Vector<S>;
+    /// The same lanes as 32-bit words, if they are.
+    fn words<S: Lanes>(values: &mut Self::Vector<S>) -> Option<&mut S::U32>;
+}
+
+macro_rules! narrow_elements {
+    ($($ty:ty),*) => {$(
+        #[inlined]
+        impl Element for $ty {
+            type Lane = u32;
+            type Vector<S: Lanes> = S::U32;
+
+            unsafe fn load<S: Lanes, const RACY: bool>(s: S, from: *const Self) -> S::U32 {
+                // SAFETY: passed on.
+                unsafe { s.load::<Self, RACY>(from) }
+            }
+
+            unsafe fn store<S: Lanes, const RACY: bool>(s: S, to: *mut Self, values: S::U32) {
+                // SAFETY: passed on.
+                unsafe { s.store::<Self, RACY>(to, values) }
+            }
+
+            fn select<S: Lanes>(s: S, m: S::Bool, a: S::U32, b: S::U32) -> S::U32 {
+                s.select_u32(m, a, b)
+            }
+
+            fn words<S: Lanes>(values: &mut S::U32) -> Option<&mut S::U32> {
+                Some(values)
+            }
+        }
+    )*};
+}
+
+narrow_elements!(u8, u16, u32);
+
+/// Moves as pairs of words. Only a data race can see one half without the other.
+#[inlined]
+impl Element for u64 {
+    type Lane = u64;
+    type Vector<S: Lanes> = S::U64;
+
+    unsafe fn load<S: Lanes, const RACY: bool>(s: S, from: *const Self) -> S::U64 {
+        // SAFETY: `N` elements are `2 * N` words, in memory and in a vector.
+        unsafe { core::mem::transmute_copy(&super::Pair(s).load::<u32, RACY>(from.cast())) }
+    }
+
+    unsafe fn store<S: Lanes, const RACY: bool>(s: S, to: *mut Self, values: S::U64) {
+        // SAFETY: `N` elements are `2 * N` words, in memory and in a vector.
+        unsafe { super::Pair(s).store::<u32, RACY>(to.cast(), core::mem::transmute_copy(&values)) }
+    }
+
+    fn select<S: Lanes>(s: S, m: S::Bool, a: S::U64, b: S::U64) -> S::U64 {
+        s.select_u64(m, a, b)
+    }
+
+    fn words<S: Lanes>(_: &mut S::U64) -> Option<&mut S::U32> {
+        None
+    }
+}
+
+/// An array that a kernel indexes. With `RACY`, other threads may be writing it.
+#[derive(Clone, Copy, Debug)]
+pub struct View<T, const RACY: bool> {
+    pub(super) data: *mut T,
+    pub(super) len: u32,
+    /// No other thread can reach it after all.
+    pub(super) alone: bool,
+}
+
+// SAFETY, for every block below: the module's contract, or else the comparison with `len` beside it.
+#[allow(clippy::undocumented_unsafe_blocks)]
+#[inlined]
+impl<T: Element, const RACY: bool> View<T, RACY> {
+    /// `data` must be `len` initialised elements for as long as the view is used.
+    pub unsafe fn new(data: *mut u8, len: u32, alone: bool) -> Self {
+        Self { data: data.cast(), len, alone }
+    }
+
+    /// Zeroes memory that no other thread can reach.
+    pub unsafe fn clear(self) {
+        unsafe { self.data.write_bytes(0, self.len as usize) }
+    }
+
+    pub unsafe fn get(self, index: u32) -> T::Lane {
+        unsafe { T::load::<One, RACY>(One, self.data.add(index as usize)).lanes()[0] }
+    }
+
+    pub unsafe fn set(self, index: u32, value: T::Lane) {
+        let mut one = T::Vector::<One>::zero();
+        one.lanes_mut()[0] = value;
+        unsafe { T::store::<One, RACY>(One, self.data.add(index as usize), one) }
+    }
+
+    /// Whether a whole batch of elements from `base` is in bounds, active or not.
+    fn holds_row<S: Lanes>(self, base: u32) -> bool {
+        u64::from(base) + S::N as u64 <= self.len.into()
+    }
+
+    /// Loads neighbouring elements, with every lane active.
+    pub unsafe fn row<S: Lanes>(self, s: S, base: u32) -> T::Vector<S> {
+        unsafe { T::load::<S, RACY>(s, self.data.add(base as usize)) }
+    }
+
+    /// Stores neighbouring elements, with every lane active.
+    pub unsafe fn set_row<S: Lanes>(self, s: S, base: u32, values: T::Vector<S>) {
+        unsafe { T::store::<S, RACY>(s, self.data.add(base as usize), values) }
+    }
+
+    /// Loads neighbouring elements. Inactive lanes get any value.
+    pub unsafe fn row_some<S: Lanes>(self, s: S, base: u32, active: Mask<S>) -> T::Vector<S> {
+        if S::N == 1 || self.holds_row::<S>(base) {
+            return unsafe { self.row(s, base) };
+        }
+        cold_path();
+        let mut out = T::Vector::<S>::zero();
+        for lane in each(active.bits) {
+            out.lanes_mut()[lane % S::N] = unsafe { self.get(base.wrapping_add(lane as u32)) };
+        }
+        out
+    }
+
+    /// Stores neighbouring elements, from the active lanes.
+    pub unsafe fn set_row_some<S: Lanes>(
+        self,
+        s: S,
+        base: u32,
+        mut values: T::Vector<S>,
+        active: Mask<S>,
+    ) {
+        unsafe {
+            if S::N == 1 || active.bits == S::ALL {
+                return self.set_row(s, base, values);
+            }
+            if self.holds_row::<S>(base) {
+                // Masked stores are slow on some processors, and writing back what was there does
+                // no harm when no other thread can write.
+                if !RACY || self.alone {
+                    return self.set_row(
+                        s,
+                        base,
+                        T::select(s, active.lanes, values, self.row(s, base)),
+                    );
+                }
+                if let Some(words) = T::words::<S>(&mut values) {
+                    return s.store_some::<T, RACY>(
+                        self.data.add(base as usize),
+                        *words,
+                        active.bits,
+                    );
+                }
+            }
+            cold_path();
+            for lane in each(active.bits) {
+                self.set(base.wrapping_add(lane as u32), values.lanes()[lane % S::N]);
+            }
+        }
+    }
+
+    /// Loads from any indices. Inactive lanes get any value.
+    pub unsafe fn gather<S: Lanes>(self, s: S, index: S::U32, active: Mask<S>) -> T::Vector<S> {
+        // Some lane is in bounds, so element 0 is too.
+        let index = s.select_u32(active.lanes, index, s.splat_u32(0));
+        let mut out = T::Vector::<S>::zero();
+        if let Some(words) = T::words::<S>(&mut out) {
+            *words = unsafe { s.gather::<T, RACY>(self.data, index) };
+        } else {
+            for lane in 0..S::N {
+                out.lanes_mut()[lane] = unsafe { self.get(index.lanes()[lane]) };
+            }
+        }
+        out
+    }
+
+    /// Stores the active lanes to any indices, in order.
+    pub unsafe fn scatter<S: Lanes>(self, index: S::U32, values: T::Vector<S>, active: Mask<S>) {
+        let (index, values) = (index.lanes(), values.lanes());
+        if active.bits == S::ALL {
+            for lane in 0..S::N {
+                unsafe { self.set(index[lane], values[lane]) }
+            }
+        } else {
+            for lane in each(active.bits) {
+                unsafe { self.set(index[lane % S::N], values[lane % S::N]) }
+            }
+        }
+    }
+
+    /// [`gather`](Self::gather) for indices that are likely to be one or two runs of neighbours,
+    /// as they are at a wrapped or clamped edge. Each run is one vector move.
+    pub unsafe fn runs<S: Lanes>(self, s: S, index: S::U32, active: Mask<S>) -> T::Vector<S> {
+        if S::N > 1 {
+            let (first, last) = (active.bits.trailing_zeros(), active.bits.ilog2());
+            let (a, _, in_a) = run_of(s, index, first);
+            if active.bits & !in_a == 0 {
+                return unsafe { self.row_some(s, a, active) };
+            }
+            let (b, b_lanes, in_b) = run_of(s, index, last);
+            if active.bits & !(in_a | in_b) == 0 && self.holds_row::<S>(a) && self.holds_row::<S>(b)
+            {
+                return unsafe { T::select(s, b_lanes, self.row(s, b), self.row(s, a)) };
+            }
+        }
+        unsafe { self.gather(s, index, active) }
+    }
+
+    /// [`scatter`](Self::scatter) for indices that are likely to be neighbours.
+    pub unsafe fn set_runs<S: Lanes>(
+        self,
+        s: S,
+        index: S::U32,
+        values: T::Vector<S>,
+        active: Mask<S>,
+    ) {
+        let (base, _, in_run) = run_of(s, index, active.bits.trailing_zeros());
+        if active.bits & !in_run == 0 {
+            unsafe { self.set_row_some(s, base, values, active) }
+        } else {
+            unsafe { self.scatter(index, values, active) }
+        }
+    }
+}
+
+/// The row in which `lane` finds its element, and all the lanes that find theirs in it.
+#[inlined]
+fn run_of<S: Lanes>(s: S, index: S::U32, lane: u32) -> (u32, S::Bool, Bits) {
+    let base = index.lanes()[lane as usize % S::N].wrapping_sub(lane);
+    let lanes = s.eq_u32(index, Linear::<S, 1, false>(s, base).lanes());
+    (base, lanes, s.bits(lanes))
+}
