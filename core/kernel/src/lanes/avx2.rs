@@ -1,6 +1,6 @@
 //! Eight lanes to a register, on x86-64 with AVX2.
 
-use super::ops::instructions;
+use super::ops::{both, instructions};
 use super::register::{Bits, Register, gather_each, store_each, vectors};
 use crate::Simd;
 use core::arch::asm;
@@ -173,11 +173,6 @@ unsafe fn masked_store(to: *mut u32, mask: __m256i, values: __m256i) {
             options(nostack, preserves_flags)
         );
     }
-}
-
-/// Applies an intrinsic to both registers of 64-bit lanes.
-macro_rules! both {
-    ($f:expr, $($arg:expr),+) => { [$f($($arg[0]),+), $f($($arg[1]),+)] };
 }
 
 /// Functions of the level that need no `unsafe` of their own.

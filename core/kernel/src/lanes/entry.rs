@@ -44,11 +44,23 @@ const fn registers_of(register_lanes: usize, lanes: usize, registers: usize) -> 
 /// As for [`Descriptor::native`](crate::descriptor::Descriptor::native).
 pub unsafe fn entry<B: Body>(job: &Job<'_>) -> Option<u32> {
     #[cfg(target_arch = "x86_64")]
+    if job.simd == crate::Simd::Avx512
+        && let Some(level) = super::avx512::Avx512::detect()
+    {
+        // SAFETY: the level was detected, and the job is the caller's.
+        return unsafe { avx512::<B>(level, job) };
+    }
+    #[cfg(target_arch = "x86_64")]
     if matches!(job.simd, crate::Simd::Avx2 | crate::Simd::Avx512)
         && let Some(level) = super::avx2::Avx2::detect()
     {
         // SAFETY: the level was detected, and the job is the caller's.
         return unsafe { avx2::<B>(level, job) };
+    }
+    #[cfg(all(target_arch = "aarch64", target_feature = "neon"))]
+    if job.simd == crate::Simd::Neon {
+        // SAFETY: the job is the caller's.
+        return unsafe { widen::<B, _>(super::neon::Neon, job) };
     }
     // SAFETY: the job is the caller's.
     unsafe { scalar::<B>(job) }
@@ -57,6 +69,13 @@ pub unsafe fn entry<B: Body>(job: &Job<'_>) -> Option<u32> {
 #[cfg(target_arch = "x86_64")]
 #[target_feature(enable = "avx2,fma,f16c,bmi1,bmi2,popcnt")]
 unsafe fn avx2<B: Body>(level: super::avx2::Avx2, job: &Job<'_>) -> Option<u32> {
+    // SAFETY: the job is the caller's.
+    unsafe { widen::<B, _>(level, job) }
+}
+
+#[cfg(target_arch = "x86_64")]
+#[target_feature(enable = "avx512f,avx512bw,avx512cd,avx512dq,avx512vl,bmi1,bmi2,popcnt")]
+unsafe fn avx512<B: Body>(level: super::avx512::Avx512, job: &Job<'_>) -> Option<u32> {
     // SAFETY: the job is the caller's.
     unsafe { widen::<B, _>(level, job) }
 }

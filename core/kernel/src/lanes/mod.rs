@@ -10,11 +10,15 @@
 
 #[cfg(target_arch = "x86_64")]
 mod avx2;
+#[cfg(target_arch = "x86_64")]
+mod avx512;
 mod batch;
 mod combine;
 mod divide;
 mod entry;
 mod linear;
+#[cfg(all(target_arch = "aarch64", target_feature = "neon"))]
+mod neon;
 mod ops;
 mod register;
 mod scalar;

@@ -229,5 +229,12 @@ macro_rules! instructions {
         )*}
     };
 }
+
+/// Applies an intrinsic to both registers of 64-bit lanes.
 #[cfg(any(target_arch = "x86_64", all(target_arch = "aarch64", target_feature = "neon")))]
-pub(super) use instructions;
+macro_rules! both {
+    ($f:expr, $($arg:expr),+) => { [$f($($arg[0]),+), $f($($arg[1]),+)] };
+}
+
+#[cfg(any(target_arch = "x86_64", all(target_arch = "aarch64", target_feature = "neon")))]
+pub(super) use {both, instructions};

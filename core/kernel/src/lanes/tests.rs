@@ -184,7 +184,7 @@ fn check<S: Lanes>(s: S) {
 }
 
 /// Checks a level, or says past the test harness's capture that it could not.
-#[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+#[cfg(target_arch = "x86_64")]
 fn check_if_present<S: Lanes>(name: &str, level: Option<S>) {
     use std::io::Write;
     match level {
@@ -202,4 +202,16 @@ fn several_scalars() {
 #[cfg(target_arch = "x86_64")]
 fn avx2() {
     check_if_present("AVX2", avx2::Avx2::detect());
+}
+
+#[test]
+#[cfg(target_arch = "x86_64")]
+fn avx512() {
+    check_if_present("AVX-512", avx512::Avx512::detect());
+}
+
+#[test]
+#[cfg(all(target_arch = "aarch64", target_feature = "neon"))]
+fn neon() {
+    check(neon::Neon);
 }
