@@ -35,6 +35,27 @@ impl Gpu {
 }
 
 /// Every adapter, likely fastest first.
+#[cfg(feature = "gpu")]
+pub(crate) fn all() -> &'static [Gpu] {
+    use std::sync::{LazyLock, Mutex, PoisonError};
+    static ALL: LazyLock<std::vec::Vec<Gpu>> = LazyLock::new(|| {
+        let mut adapters = kernlet_gpu::adapters();
+        adapters.sort_by_cached_key(|adapter| adapter.properties().kind);
+        let gpu = |adapter: kernlet_gpu::Adapter| {
+            let (properties, opened) = (adapter.properties(), Mutex::new(None::<Device>));
+            let open = move || match &mut *opened.lock().unwrap_or_else(PoisonError::into_inner) {
+                Some(device) => Ok(device.clone()),
+                none => Ok(none.insert(adapter.open()?).clone()),
+            };
+            Gpu { properties, open: Box::new(open) }
+        };
+        adapters.into_iter().map(gpu).collect()
+    });
+    &ALL
+}
+
+/// Every adapter: none, without the driver.
+#[cfg(not(feature = "gpu"))]
 pub(crate) fn all() -> &'static [Gpu] {
     &[]
 }

@@ -75,7 +75,7 @@ pub fn emit(kernel: &Kernel) -> TokenStream {
 pub fn write(kernel: &Kernel) -> Module {
     let mut kernel = kernel.clone();
     let subgroups = any(&kernel.body, &uses_subgroups);
-    let faults = any(&kernel.body, &|stmt| matches!(stmt, Stmt::Check(..)));
+    let faults = can_fault(&kernel);
     let independent = !subgroups && !any(&kernel.body, &|stmt| uses_group(&kernel, stmt));
     let owned = if independent { widen::owned_memories(&kernel) } else { Vec::new() };
     let (tile, invocations) = if owned.is_empty() {
@@ -86,10 +86,7 @@ pub fn write(kernel: &Kernel) -> Module {
     };
 
     let quads = Quads::find(&mut kernel);
-    if faults {
-        kernel = faults::lower(watch::insert(kernel));
-    }
-    unblock::run(&mut kernel.body);
+    let kernel = lower_control(kernel);
     let layout = Layout::new(&kernel, &owned, &quads);
     let shape = entry::Shape { tile, invocations, subgroups, faults, owned };
     let source = entry::module(&kernel, &layout, &quads, &shape);
@@ -112,6 +109,19 @@ pub fn write(kernel: &Kernel) -> Module {
         int64: types.iter().any(|ty| ty.is_int()),
         subgroups,
     }
+}
+
+/// The kernel with the control flow that its WGSL has. A check in it only records its site.
+pub fn lower_control(mut kernel: Kernel) -> Kernel {
+    if can_fault(&kernel) {
+        kernel = faults::lower(watch::insert(kernel));
+    }
+    unblock::run(&mut kernel.body);
+    kernel
+}
+
+fn can_fault(kernel: &Kernel) -> bool {
+    any(&kernel.body, &|stmt| matches!(stmt, Stmt::Check(..)))
 }
 
 fn uses_subgroups(stmt: &Stmt) -> bool {

@@ -1,0 +1,101 @@
+//! Finding and opening GPUs.
+
+use crate::Gpu;
+use crate::context::Context;
+use kernlet_kernel::Error;
+use kernlet_kernel::shader::Shader;
+use kernlet_runtime::{Device, DeviceKind, Properties};
+use wgpu::{Features, Limits};
+
+/// The features that kernels can make use of.
+const USEFUL: Features = Features::IMMEDIATES
+    .union(Features::SHADER_F64)
+    .union(Features::SHADER_INT64)
+    .union(Features::SUBGROUP);
+
+/// A GPU that has not been opened.
+#[derive(Clone, Debug)]
+pub struct Adapter(wgpu::Adapter);
+
+/// Every GPU that can run kernels. One that several graphics APIs reach is listed once, and wgpu's
+/// `WGPU_BACKEND` variable chooses among those APIs.
+pub fn adapters() -> Vec<Adapter> {
+    if wgpu::Instance::enabled_backend_features().is_empty() {
+        return Vec::new();
+    }
+    let mut descriptor = wgpu::InstanceDescriptor::new_without_display_handle();
+    descriptor.flags = wgpu::InstanceFlags::empty();
+    let instance = wgpu::Instance::new(descriptor.with_env());
+    let mut found = pollster::block_on(instance.enumerate_adapters(wgpu::Backends::all()));
+    found.retain(|adapter| {
+        adapter.get_downlevel_capabilities().flags.contains(wgpu::DownlevelFlags::COMPUTE_SHADERS)
+    });
+    let all: Vec<_> = found.iter().map(wgpu::Adapter::get_info).collect();
+    found.retain(|adapter| {
+        let info = adapter.get_info();
+        let first = all.iter().find(|one| (one.vendor, one.device) == (info.vendor, info.device));
+        first.is_none_or(|first| first.backend == info.backend)
+    });
+    found.into_iter().map(Adapter).collect()
+}
+
+impl Adapter {
+    /// What [`open`](Self::open) would give.
+    pub fn properties(&self) -> Properties {
+        self.describe(self.features(), &self.limits())
+    }
+
+    /// The features that it has and that kernels can use.
+    pub fn features(&self) -> Features {
+        self.0.features() & USEFUL
+    }
+
+    /// Its limits.
+    pub fn limits(&self) -> Limits {
+        self.0.limits()
+    }
+
+    /// Opens a new device, with all that the adapter offers.
+    ///
+    /// # Errors
+    /// The system's driver refuses.
+    pub fn open(&self) -> Result<Device, Error> {
+        self.open_with(self.features(), self.limits())
+    }
+
+    /// Opens a new device with just these features and limits, to see how a program would fare on
+    /// a smaller GPU.
+    ///
+    /// # Errors
+    /// The adapter does not offer them, or the system's driver refuses.
+    pub fn open_with(&self, features: Features, limits: Limits) -> Result<Device, Error> {
+        if limits.max_compute_workgroups_per_dimension == 0 {
+            return Err(Error::limit(kernlet_kernel::Limit::Groups, 1, 0));
+        }
+        let properties = self.describe(features, &limits);
+        let request = self.0.request_device(&wgpu::DeviceDescriptor {
+            label: Some("kernlet"),
+            required_features: features,
+            required_limits: limits,
+            memory_hints: wgpu::MemoryHints::MemoryUsage,
+            ..Default::default()
+        });
+        let (device, queue) = pollster::block_on(request).map_err(Error::driver)?;
+        Ok(Device::new(Gpu::new(Context::new(device, queue), properties)?))
+    }
+
+    fn describe(&self, features: Features, limits: &Limits) -> Properties {
+        let info = self.0.get_info();
+        let kind = match info.device_type {
+            wgpu::DeviceType::DiscreteGpu => DeviceKind::DiscreteGpu,
+            wgpu::DeviceType::IntegratedGpu => DeviceKind::IntegratedGpu,
+            wgpu::DeviceType::VirtualGpu | wgpu::DeviceType::Other => DeviceKind::Other,
+            wgpu::DeviceType::Cpu => DeviceKind::SoftwareGpu,
+        };
+        let largest = limits.max_buffer_size / Shader::PADDING * Shader::PADDING;
+        let mut properties = Properties::new(info.name, kind, info.backend.to_str(), largest);
+        properties.has_f64 = features.contains(Features::SHADER_F64);
+        properties.has_i64 = features.contains(Features::SHADER_INT64);
+        properties
+    }
+}
