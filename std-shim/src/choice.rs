@@ -85,3 +85,62 @@ fn unknown(setting: &str, gpus: &[Gpu]) -> Error {
          (found: {found})"
     )))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Properties, Simd, cpu_with};
+    use DeviceKind::{DiscreteGpu, IntegratedGpu, SoftwareGpu};
+
+    /// An adapter that opens, if it works, as a device that stands in for a GPU.
+    fn adapter(name: &str, kind: DeviceKind, works: bool) -> Gpu {
+        let device = works.then(|| cpu_with(Simd::Scalar, 1)).ok_or(Error::DeviceLost);
+        Gpu::new(Properties::new(name, kind, "test", 0), move || device.clone())
+    }
+
+    #[test]
+    fn with_no_adapter_it_is_the_cpu() {
+        let choice = choose_among(|| &[], "").unwrap();
+        assert_eq!(choice.device, cpu());
+        assert!(choice.reason.starts_with("no GPU: "), "{}", choice.reason);
+        assert!(matches!(choose_among(|| &[], "gpu"), Err(Error::NoAdapter { .. })));
+    }
+
+    #[test]
+    fn a_software_adapter_must_be_asked_for() {
+        let gpus = [adapter("llvmpipe (LLVM)", SoftwareGpu, true)];
+        let choice = choose_among(|| &gpus, "").unwrap();
+        assert_eq!(choice.device, cpu());
+        assert_eq!(choice.reason, "no hardware GPU: llvmpipe (LLVM) is a software adapter");
+        for setting in ["gpu", " GPU ", "LLVMpipe"] {
+            assert_eq!(choose_among(|| &gpus, setting).unwrap().device, gpus[0].open().unwrap());
+        }
+    }
+
+    #[test]
+    fn a_gpu_that_does_not_open_is_passed_over() {
+        let gpus = [adapter("Big", DiscreteGpu, false), adapter("Small", IntegratedGpu, true)];
+        assert_eq!(choose_among(|| &gpus, "").unwrap().device, gpus[1].open().unwrap());
+        assert_eq!(choose_among(|| &gpus, "big").unwrap_err(), Error::DeviceLost);
+        let choice = choose_among(|| &gpus[..1], "").unwrap();
+        assert_eq!(
+            (choice.device, &*choice.reason),
+            (cpu(), "Big did not open: the device was lost")
+        );
+    }
+
+    #[test]
+    fn asking_for_the_cpu_looks_for_no_gpu() {
+        assert_eq!(choose_among(|| unreachable!(), "cpu").unwrap().device, cpu());
+    }
+
+    #[test]
+    fn a_bad_setting_says_what_is_allowed() {
+        let gpus = [adapter("Big", DiscreteGpu, true)];
+        assert_eq!(
+            choose_among(|| &gpus, "tpu\n").unwrap_err().to_string(),
+            "KERNLET_DEVICE is \"tpu\\n\", but must be `cpu`, `gpu` or part of a GPU's name \
+             (found: Big)"
+        );
+    }
+}

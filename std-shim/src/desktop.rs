@@ -1,7 +1,7 @@
 //! The platform with an operating system.
 
 use crate::pool::Pool;
-use kernlet_runtime::cpu::Platform;
+use kernlet_runtime::cpu::{MAX_THREADS, Platform};
 use std::time::Instant;
 
 /// Worker threads, the system's clock and the size of its memory.
@@ -14,7 +14,10 @@ impl Desktop {
     /// With `None`, there is a thread for each core that this process may use.
     pub(crate) fn new(threads: Option<usize>) -> Self {
         let cores = || std::thread::available_parallelism().map_or(1, usize::from);
-        Self { pool: Pool::new(threads.unwrap_or_else(cores)), epoch: Instant::now() }
+        Self {
+            pool: Pool::new(threads.unwrap_or_else(cores).min(MAX_THREADS)),
+            epoch: Instant::now(),
+        }
     }
 }
 

@@ -29,6 +29,14 @@ pub(crate) struct Gpu {
 }
 
 impl Gpu {
+    #[cfg(test)]
+    pub(crate) fn new(
+        properties: Properties,
+        open: impl Fn() -> Result<Device, Error> + Send + Sync + 'static,
+    ) -> Self {
+        Self { properties, open: Box::new(open) }
+    }
+
     pub(crate) fn open(&self) -> Result<Device, Error> {
         (self.open)()
     }

@@ -210,3 +210,98 @@ fn spin<T>(mut ready: impl FnMut() -> Option<T>) -> Option<T> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use std::sync::Barrier;
+
+    /// Runs a task that cannot finish until each of `threads` has joined it, once.
+    fn gather(pool: &Pool, threads: usize) {
+        let (all_here, joined) = (Barrier::new(threads), Mutex::new(Vec::new()));
+        pool.run(threads, &|index| {
+            all_here.wait();
+            joined.lock().unwrap().push(index);
+        });
+        let mut joined = joined.into_inner().unwrap();
+        joined.sort_unstable();
+        assert_eq!(joined, (0..threads).collect::<Vec<_>>());
+    }
+
+    fn wait_until(condition: impl Fn() -> bool) {
+        while !condition() {
+            thread::sleep(Duration::from_millis(1));
+        }
+    }
+
+    #[test]
+    fn only_the_workers_asked_for_join() {
+        let pool = Pool::new(4);
+        (0..200).for_each(|round| gather(&pool, 1 + round % 4));
+    }
+
+    #[test]
+    fn idle_workers_sleep_and_wake() {
+        let pool = Pool::new(3);
+        for _ in 0..3 {
+            gather(&pool, 3);
+            wait_until(|| pool.shared.lock().sleeping_workers == 2);
+        }
+    }
+
+    #[test]
+    fn a_caller_sleeps_until_a_slow_worker_is_done() {
+        let (pool, both_here, done) = (Pool::new(2), Barrier::new(2), AtomicUsize::new(0));
+        pool.run(2, &|index| {
+            both_here.wait();
+            if index == 1 {
+                wait_until(|| pool.shared.sleeping_callers.load(SeqCst) == 1);
+                done.store(1, Relaxed);
+            }
+        });
+        assert_eq!(done.into_inner(), 1);
+    }
+
+    #[test]
+    fn a_busy_pool_holds_nobody_up() {
+        let (pool, step) = (Pool::new(2), Barrier::new(3));
+        thread::scope(|scope| {
+            scope.spawn(|| pool.run(2, &|_| (0..2).for_each(|_| _ = step.wait())));
+            step.wait();
+            pool.run(2, &|index| assert_eq!(index, 0));
+            step.wait();
+        });
+    }
+
+    #[test]
+    fn workers_serve_every_caller_in_turn() {
+        let pool = Pool::new(3);
+        thread::scope(|scope| {
+            for _ in 0..4 {
+                scope.spawn(|| (0..100).for_each(|_| gather(&pool, 3)));
+            }
+        });
+    }
+
+    #[test]
+    fn a_panic_reaches_the_caller_and_spares_the_pool() {
+        let (pool, both_here) = (Pool::new(2), Barrier::new(2));
+        for culprit in [0, 1] {
+            let work = |index| {
+                both_here.wait();
+                assert_ne!(index, culprit);
+            };
+            assert!(panic::catch_unwind(AssertUnwindSafe(|| pool.run(2, &work))).is_err());
+            gather(&pool, 2);
+        }
+    }
+
+    #[test]
+    fn dropping_the_pool_ends_its_threads() {
+        let pool = Pool::new(3);
+        gather(&pool, 3);
+        let shared = Arc::downgrade(&pool.shared);
+        drop(pool);
+        assert_eq!(shared.strong_count(), 0);
+    }
+}

@@ -69,3 +69,41 @@ impl Chunks {
         if end - start >= self.row { end - end % self.row } else { end }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use alloc::vec::Vec;
+
+    /// The chunks that threads get, if they take one each in turn.
+    fn in_turns(groups: Range<u32>, row: u32, least: u32, threads: usize) -> Vec<Range<u32>> {
+        let mut chunks = Chunks::new(row, least);
+        chunks.fill(groups, threads);
+        let mut takers: Vec<_> = (0..threads).map(|thread| chunks.take(thread)).collect();
+        (0..threads).cycle().map_while(|thread| takers[thread].next()).collect()
+    }
+
+    #[test]
+    fn every_group_is_taken_once() {
+        for groups in [0..1, 0..2, 3..7, 0..1000, 65..4096, 0..u32::MAX, u32::MAX - 5..u32::MAX] {
+            for (row, least) in [(1, 1), (7, 1), (64, 9), (u32::MAX, 1), (3, u32::MAX)] {
+                for threads in [1, 2, 3, 64, 100] {
+                    let mut taken = in_turns(groups.clone(), row, least, threads);
+                    taken.sort_by_key(|chunk| chunk.start);
+                    let follows = |end, chunk: &Range<u32>| {
+                        (chunk.start == end && chunk.end > end).then_some(chunk.end)
+                    };
+                    assert_eq!(taken.iter().try_fold(groups.start, follows), Some(groups.end));
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn chunks_are_whole_rows_and_then_shrink() {
+        let taken = in_turns(0..30 * 33, 30, 1, 2);
+        assert_eq!(taken[..2], [0..120, 480..600]);
+        assert!(taken.iter().all(|chunk| chunk.len() < 30 || chunk.end % 30 == 0));
+        assert!(taken.len() < 50 && taken.last().unwrap().len() == 1);
+    }
+}

@@ -25,6 +25,9 @@ use kernlet_kernel::{Error, Simd};
 use run::{Plan, Run};
 use workspace::Workspaces;
 
+/// The most threads that one launch is shared among.
+pub const MAX_THREADS: usize = 1024;
+
 /// Runs kernels as native code, on the threads of a platform.
 pub struct Cpu<P> {
     platform: P,
@@ -39,7 +42,7 @@ pub struct Cpu<P> {
 impl<P: Platform> Cpu<P> {
     /// A driver that uses `simd`, or the widest level below it that this processor has.
     pub fn new(platform: P, simd: Simd) -> Self {
-        let threads = if THREADED { platform.threads().max(1) } else { 1 };
+        let threads = if THREADED { platform.threads().clamp(1, MAX_THREADS) } else { 1 };
         let simd = Simd::available().find(|&level| level as u8 <= simd as u8);
         Self {
             simd: simd.unwrap_or(Simd::Scalar),

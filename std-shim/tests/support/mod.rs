@@ -1,0 +1,94 @@
+//! Kernels with hand-written descriptors, so that tests can see the jobs that the runtime makes.
+
+use kernlet::descriptor::{Access, Descriptor, Job, Parameter, Site};
+use kernlet::launch::Binding;
+use kernlet::{Call, FaultKind, Input, Kernel, Output};
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
+const SCRATCH: usize = 100;
+
+/// A kernel with one unit in a group, and two slices of `u32`, of which it writes the second.
+pub struct Probe<const ACCUMULATES: bool>;
+
+/// What a [`Probe`] does with each job. It may give site 0, which is a bad index into `y`.
+pub type Body<'a> = &'a (dyn Fn(&Job<'_>, &[u32], &[AtomicU32]) -> Option<u32> + Sync);
+
+const fn parameter(name: &'static str, access: Access) -> Parameter {
+    Parameter { name, element_size: 4, max_len: u32::MAX, access }
+}
+
+// SAFETY: the sizes match, and the entry stays inside its buffers.
+unsafe impl<const ACCUMULATES: bool> Kernel for Probe<ACCUMULATES> {
+    type Bindings = [Binding; 2];
+    type Words = [u32; 2];
+    type Scratch = kernlet::__private::Scratch<SCRATCH>;
+    const DESCRIPTOR: &'static Descriptor = &Descriptor {
+        name: "probe",
+        hash: 0,
+        group: [1; 3],
+        buffers: &[
+            parameter("x", Access::Read),
+            parameter("y", if ACCUMULATES { Access::Accumulate } else { Access::Write }),
+        ],
+        words: 2,
+        sites: &[Site::new(FaultKind::OutOfBounds, "probe.rs", 7, "y")],
+        scratch: SCRATCH,
+        native: entry,
+        shader: None,
+    };
+}
+
+unsafe fn entry(job: &Job<'_>) -> Option<u32> {
+    let ([x, y], &[low, high]) = (job.buffers, job.words) else { unreachable!() };
+    let body = std::ptr::with_exposed_provenance::<Body<'_>>(
+        bytemuck::cast::<_, u64>([low, high]) as usize
+    );
+    // SAFETY: the call borrows the body and both slices, and the scratch is this job's to spoil.
+    unsafe {
+        job.scratch.write_bytes(0xaa, SCRATCH);
+        let x = std::slice::from_raw_parts(x.data.cast(), x.len as usize);
+        (*body)(job, x, std::slice::from_raw_parts(y.data.cast(), y.len as usize))
+    }
+}
+
+impl<const ACCUMULATES: bool> Probe<ACCUMULATES> {
+    pub fn call<'a>(
+        body: &'a Body<'a>,
+        x: &'a (impl Input<u32> + ?Sized),
+        y: &'a mut (impl Output<u32> + ?Sized),
+    ) -> Call<'a, Self> {
+        let words = bytemuck::cast(std::ptr::from_ref(body).expose_provenance() as u64);
+        // SAFETY: the result borrows everything that it refers to.
+        unsafe { Call::new([x.bind(), y.bind_mut()], words, None) }
+    }
+}
+
+/// `y[i] = 2 * x[i]`, which faults past the end of `y`.
+pub fn double<'a>(
+    x: &'a (impl Input<u32> + ?Sized),
+    y: &'a mut (impl Output<u32> + ?Sized),
+) -> Call<'a, Probe<false>> {
+    static BODY: Body<'static> = &|job, x, y| {
+        let mut fault = None;
+        for i in job.range.clone().map(|i| i as usize) {
+            match y.get(i) {
+                Some(y) => y.store(2 * x[i], Relaxed),
+                None => fault = Some(0),
+            }
+        }
+        fault
+    };
+    Probe::call(&BODY, x, y)
+}
+
+/// Counts each `x[i]` in `y`, and loses counts if it is wrongly told that it is alone.
+pub fn count(job: &Job<'_>, x: &[u32], y: &[AtomicU32]) -> Option<u32> {
+    for i in job.range.clone() {
+        let bin = &y[x[i as usize] as usize];
+        match job.buffers[1].alone {
+            true => bin.store(bin.load(Relaxed).wrapping_add(1), Relaxed),
+            false => drop(bin.fetch_add(1, Relaxed)),
+        }
+    }
+    None
+}
