@@ -1,6 +1,6 @@
 //! Visiting statements and their operands.
 
-use super::{AtomicOp, Expr, MemoryId, Stmt, SubgroupOp, Value};
+use super::{AtomicOp, Expr, Label, MemoryId, Stmt, SubgroupOp, Value};
 
 /// Visits every statement, each before those nested in it.
 pub fn walk<'a>(list: &'a [Stmt], visit: &mut impl FnMut(&'a Stmt)) {
@@ -47,6 +47,16 @@ impl Stmt {
             _ => [None, None],
         };
         lists.into_iter().flatten()
+    }
+
+    /// What a break names to leave this statement.
+    pub fn label(&self) -> Option<Label> {
+        match *self {
+            Self::Block(label, _) | Self::Loop { label, .. } | Self::For { label, .. } => {
+                Some(label)
+            }
+            _ => None,
+        }
     }
 
     /// The values that this statement reads, leaving out its nested lists.

@@ -2,7 +2,6 @@
 
 mod legalise;
 mod promote;
-mod prune;
 mod range;
 mod restructure;
 mod rules;
@@ -11,6 +10,7 @@ mod simplify;
 mod unroll;
 
 pub mod liveness;
+pub mod prune;
 pub mod shape;
 pub mod taint;
 

@@ -3,6 +3,7 @@
 use super::liveness::Liveness;
 use crate::ir::{Kernel, Stmt};
 
+/// Prunes the kernel's body.
 pub fn run(kernel: &mut Kernel) {
     let live = Liveness::of(&kernel.body);
     keep_needed(&mut kernel.body, &live);

@@ -64,12 +64,17 @@ pub struct Shapes {
 impl Shapes {
     /// Compares the units of a group. Nothing is linear.
     pub fn across_group(kernel: &Kernel, live: &Liveness) -> Self {
-        Analysis::run(kernel, live, false, &|_, _, _| None)
+        Analysis::run(kernel, live, Across::Group, &|_, _, _| None)
+    }
+
+    /// Compares the units of a row along x, which need not run together.
+    pub fn across_row(kernel: &Kernel, live: &Liveness) -> Self {
+        Analysis::run(kernel, live, Across::Row, &|_, _, _| None)
     }
 
     /// Compares the units of a batch, which are neighbours along x.
     pub fn across_batch(kernel: &Kernel, live: &Liveness, guess: Guess<'_>) -> Self {
-        Analysis::run(kernel, live, true, guess)
+        Analysis::run(kernel, live, Across::Batch, guess)
     }
 
     /// The shape of a value.
@@ -86,6 +91,13 @@ impl Shapes {
     }
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Across {
+    Group,
+    Row,
+    Batch,
+}
+
 /// A statement that the walk is inside.
 struct Frame<'a> {
     label: Option<Label>,
@@ -99,7 +111,7 @@ struct Frame<'a> {
 struct Analysis<'a> {
     kernel: &'a Kernel,
     live: &'a Liveness,
-    batch: bool,
+    across: Across,
     guess: Guess<'a>,
     found: Shapes,
     frames: Vec<Frame<'a>>,
@@ -109,10 +121,10 @@ struct Analysis<'a> {
 }
 
 impl<'a> Analysis<'a> {
-    fn run(kernel: &'a Kernel, live: &'a Liveness, batch: bool, guess: Guess<'a>) -> Shapes {
+    fn run(kernel: &'a Kernel, live: &'a Liveness, across: Across, guess: Guess<'a>) -> Shapes {
         let (found, frames, escapes) = Default::default();
         let mut analysis =
-            Self { kernel, live, batch, guess, found, frames, escapes, changed: true };
+            Self { kernel, live, across, guess, found, frames, escapes, changed: true };
         while std::mem::take(&mut analysis.changed) {
             analysis.found.guessed.clear();
             analysis.list(&kernel.body);
@@ -204,6 +216,7 @@ impl<'a> Analysis<'a> {
     fn expr(&self, ty: Type, expr: Expr) -> Shape {
         let of = |value: Value| self.found.of(value);
         let uniform_if = |yes: bool| if yes { Shape::Uniform } else { Shape::Varying };
+        let batch = self.across == Across::Batch;
         let uniform = expr.operands().into_iter().all(|value| of(value) == Shape::Uniform);
         match expr {
             Expr::Builtin(builtin) => self.builtin(builtin),
@@ -211,14 +224,14 @@ impl<'a> Analysis<'a> {
             Expr::Load(memory, _) => {
                 // A batch reads an element once, but other batches can read it before a write.
                 let private = matches!(self.kernel.memory(memory).space, Space::Private(_));
-                uniform_if(uniform && (self.batch && !private || self.kernel.is_read_only(memory)))
+                uniform_if(uniform && (batch && !private || self.kernel.is_read_only(memory)))
             }
             Expr::Atomic(..) => Shape::Varying,
             Expr::Subgroup(SubgroupOp::InclusiveSum | SubgroupOp::ExclusiveSum, _) => {
                 Shape::Varying
             }
             Expr::Subgroup(SubgroupOp::Shuffle(_), _) => Shape::Varying,
-            Expr::Subgroup(..) => uniform_if(self.batch),
+            Expr::Subgroup(..) => uniform_if(batch),
             _ if uniform => Shape::Uniform,
             Expr::Binary(op, a, b) => Shape::linear(linear(op, a, of(a), b, of(b))),
             Expr::Unary(Unary::Not, a) => Shape::linear(of(a).stride().map(|stride| -stride)),
@@ -230,11 +243,12 @@ impl<'a> Analysis<'a> {
 
     fn builtin(&self, builtin: Builtin) -> Shape {
         use Builtin::*;
+        let along_x = self.across != Across::Group;
         match builtin {
             GroupId(_) | GroupCount(_) | SubgroupSize | SubgroupCount => Shape::Uniform,
-            GlobalId(0) | LocalId(0) | LocalIndex | SubgroupLane if self.batch => Shape::Linear(1),
-            _ if self.batch => Shape::Uniform,
-            GlobalId(axis) if self.kernel.group[axis] == 1 => Shape::Uniform,
+            GlobalId(0) | LocalId(0) | LocalIndex | SubgroupLane if along_x => Shape::Linear(1),
+            _ if along_x => Shape::Uniform,
+            GlobalId(axis @ 1..) if self.kernel.group[axis] == 1 => Shape::Uniform,
             _ => Shape::Varying,
         }
     }

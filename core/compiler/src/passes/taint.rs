@@ -38,6 +38,11 @@ impl Tainted {
         }
     }
 
+    /// All the values that a source flows into.
+    pub fn values(self) -> HashSet<Value> {
+        self.values
+    }
+
     /// Whether a source flows into `value`.
     pub fn has(&self, value: Value) -> bool {
         self.values.contains(&value)

@@ -39,6 +39,11 @@ impl<S: Lanes> Mask<S> {
     }
 }
 
+#[inlined]
+pub fn all_or_none<S: Lanes>(_: S, all: bool) -> Bits {
+    if all { S::ALL } else { 0 }
+}
+
 /// The units of a group that have faulted, for kernels that come back to a unit after a barrier.
 /// It has a bit for each unit, in `WORDS` words.
 #[derive(Debug)]

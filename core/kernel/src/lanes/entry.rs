@@ -11,11 +11,32 @@ pub trait Body {
     /// The most registers that are worth giving each value: 1, 2, 4 or 8.
     const REGISTERS: usize;
 
-    /// Runs the job in batches of `wide`, and in batches of `narrow` where it cannot.
+    /// Runs the job in batches of `wide`, and in batches of `narrow` where it cannot. Gives the
+    /// site of a fault, or [`NO_FAULT`].
     ///
     /// # Safety
     /// As for [`Descriptor::native`](crate::descriptor::Descriptor::native).
-    unsafe fn run<W: Lanes, R: Lanes>(wide: W, narrow: R, job: &Job<'_>) -> Option<u32>;
+    unsafe fn run<W: Lanes, R: Lanes>(wide: W, narrow: R, job: &Job<'_>) -> u32;
+}
+
+pub const NO_FAULT: u32 = u32::MAX;
+
+/// A job's groups, a row at a time: where the row starts and ends in x, and its y and z.
+#[inlined]
+pub fn rows(job: &Job<'_>) -> impl Iterator<Item = (u32, u32, u32, u32)> + use<> {
+    let [width, height, _] = job.groups.map(|count| count.max(1));
+    let (first, mut left) = (job.range.start, job.range.len() as u32);
+    let (mut x, mut y, mut z) = match first {
+        0 => (0, 0, 0),
+        _ => (first % width, first / width % height, first / width / height),
+    };
+    core::iter::from_fn(move || {
+        let count = left.min(width - x);
+        let row = (x, x + count, y, z);
+        left -= count;
+        (x, y, z) = if y + 1 < height { (0, y + 1, z) } else { (0, 0, z.wrapping_add(1)) };
+        (count > 0).then_some(row)
+    })
 }
 
 /// Lanes in the target's widest register.
@@ -43,6 +64,13 @@ const fn registers_of(register_lanes: usize, lanes: usize, registers: usize) -> 
 /// # Safety
 /// As for [`Descriptor::native`](crate::descriptor::Descriptor::native).
 pub unsafe fn entry<B: Body>(job: &Job<'_>) -> Option<u32> {
+    // SAFETY: the job is the caller's.
+    let site = unsafe { dispatch::<B>(job) };
+    (site != NO_FAULT).then_some(site)
+}
+
+#[inline]
+unsafe fn dispatch<B: Body>(job: &Job<'_>) -> u32 {
     #[cfg(target_arch = "x86_64")]
     if job.simd == crate::Simd::Avx512
         && let Some(level) = super::avx512::Avx512::detect()
@@ -68,20 +96,20 @@ pub unsafe fn entry<B: Body>(job: &Job<'_>) -> Option<u32> {
 
 #[cfg(target_arch = "x86_64")]
 #[target_feature(enable = "avx2,fma,f16c,bmi1,bmi2,popcnt")]
-unsafe fn avx2<B: Body>(level: super::avx2::Avx2, job: &Job<'_>) -> Option<u32> {
+unsafe fn avx2<B: Body>(level: super::avx2::Avx2, job: &Job<'_>) -> u32 {
     // SAFETY: the job is the caller's.
     unsafe { widen::<B, _>(level, job) }
 }
 
 #[cfg(target_arch = "x86_64")]
 #[target_feature(enable = "avx512f,avx512bw,avx512cd,avx512dq,avx512vl,bmi1,bmi2,popcnt")]
-unsafe fn avx512<B: Body>(level: super::avx512::Avx512, job: &Job<'_>) -> Option<u32> {
+unsafe fn avx512<B: Body>(level: super::avx512::Avx512, job: &Job<'_>) -> u32 {
     // SAFETY: the job is the caller's.
     unsafe { widen::<B, _>(level, job) }
 }
 
 #[inline(never)]
-unsafe fn scalar<B: Body>(job: &Job<'_>) -> Option<u32> {
+unsafe fn scalar<B: Body>(job: &Job<'_>) -> u32 {
     // SAFETY: the job is the caller's.
     unsafe {
         // Beside SIMD, scalars are a fallback, and not worth the build time of a wide batch.
@@ -91,7 +119,7 @@ unsafe fn scalar<B: Body>(job: &Job<'_>) -> Option<u32> {
 
 /// Runs with as many registers to a batch as suit the kernel. Only that width is compiled.
 #[inlined]
-unsafe fn widen<B: Body, R: Lanes>(r: R, job: &Job<'_>) -> Option<u32> {
+unsafe fn widen<B: Body, R: Lanes>(r: R, job: &Job<'_>) -> u32 {
     // SAFETY: the job is the caller's.
     unsafe {
         if const { registers_of(R::N, B::LANES, B::REGISTERS) == 1 } {

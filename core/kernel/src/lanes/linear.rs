@@ -30,12 +30,12 @@ impl<S: Lanes, const STRIDE: i32, const SIGNED: bool> Linear<S, STRIDE, SIGNED> 
     }
 
     /// Whether every lane is less than `bound`, or with `OR_EQUAL` no greater.
-    fn all_below<const OR_EQUAL: bool>(self, bound: u32) -> bool {
+    pub fn all_below<const OR_EQUAL: bool>(self, bound: u32) -> bool {
         Self::rank(self.least()) + u64::from(Self::SPAN) < Self::rank(bound) + u64::from(OR_EQUAL)
     }
 
     /// Whether no lane is less than `bound`, or with `OR_EQUAL` equal to it either.
-    fn none_below<const OR_EQUAL: bool>(self, bound: u32) -> bool {
+    pub fn none_below<const OR_EQUAL: bool>(self, bound: u32) -> bool {
         let least = Self::rank(self.least());
         least >= Self::rank(bound) + u64::from(OR_EQUAL) && least <= (u32::MAX - Self::SPAN).into()
     }
@@ -49,6 +49,11 @@ impl<S: Lanes, const STRIDE: i32, const SIGNED: bool> Linear<S, STRIDE, SIGNED> 
         } else {
             None
         }
+    }
+
+    /// Whether the lanes are greater than `bound`.
+    pub fn above(self, bound: u32) -> Option<bool> {
+        Some(!self.below::<true>(bound)?)
     }
 
     /// The lanes that are [`below`](Self::below) `bound`, given the same as a vector, which is

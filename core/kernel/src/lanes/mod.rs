@@ -6,7 +6,11 @@
 //!
 //! Signed integers are kept in the unsigned vectors, and narrow types in 32-bit lanes.
 
-#![allow(missing_docs, reason = "operations are named as in the compiler's IR")]
+#![allow(
+    missing_docs,
+    clippy::wrong_self_convention,
+    reason = "operations are named as in the compiler's IR"
+)]
 
 #[cfg(target_arch = "x86_64")]
 mod avx2;
@@ -26,10 +30,11 @@ mod scalar;
 mod tests;
 mod view;
 
-pub use batch::{Casualties, Mask};
+pub use batch::{Casualties, Mask, all_or_none};
 pub use combine::*;
+pub use core::hint::cold_path;
 pub use divide::{quotient_i32, quotient_u32, remainder_i32, remainder_u32};
-pub use entry::{Body, entry, widest};
+pub use entry::{Body, NO_FAULT, entry, rows, widest};
 pub use linear::Linear;
 pub use ops::Lanes;
 pub use register::{Bits, Pair, Register, Vector};

@@ -63,6 +63,10 @@ pub trait Register: Copy {
     /// The inverse of [`bits`](Self::bits). Bits beyond the last lane are ignored.
     fn mask(self, bits: Bits) -> Self::Bool;
 
+    fn count(self) -> u32 {
+        Self::N as u32
+    }
+
     fn splat_bool(self, x: bool) -> Self::Bool {
         self.mask(if x { Self::ALL } else { 0 })
     }

@@ -197,7 +197,13 @@ impl<T: Element, const RACY: bool> View<T, RACY> {
     }
 
     /// Stores the active lanes to any indices, in order.
-    pub unsafe fn scatter<S: Lanes>(self, index: S::U32, values: T::Vector<S>, active: Mask<S>) {
+    pub unsafe fn scatter<S: Lanes>(
+        self,
+        _: S,
+        index: S::U32,
+        values: T::Vector<S>,
+        active: Mask<S>,
+    ) {
         let (index, values) = (index.lanes(), values.lanes());
         if active.bits == S::ALL {
             for lane in 0..S::N {
@@ -240,7 +246,7 @@ impl<T: Element, const RACY: bool> View<T, RACY> {
         if active.bits & !in_run == 0 {
             unsafe { self.set_row_some(s, base, values, active) }
         } else {
-            unsafe { self.scatter(index, values, active) }
+            unsafe { self.scatter(s, index, values, active) }
         }
     }
 }

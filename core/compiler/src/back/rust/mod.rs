@@ -1,6 +1,32 @@
 //! The native back end: Rust that runs neighbouring units on SIMD lanes.
+//!
+//! The kernel is cut at its barriers into *regions*, and each region becomes a loop over the
+//! group's *batches* of neighbouring units. A region is written twice. The *fast* version runs a
+//! whole wide batch, and guesses that no check fails and that indices do not wrap or clamp. When a
+//! guess is wrong it gives up before it has done anything that cannot be done again, and the
+//! *general* version runs those units one register at a time, under a mask.
+//!
+//! The passes, in order: [`arrange`], [`fuse`], [`confine`], [`split`], [`spill`], [`scratch`],
+//! [`speculate`] and [`width`]. Then [`frame`] writes the code around the regions, and [`control`],
+//! [`value`] and [`access`] write what is in them.
+
+mod access;
+mod arrange;
+mod confine;
+mod control;
+mod frame;
+mod fuse;
+mod scratch;
+mod speculate;
+mod spill;
+mod split;
+mod value;
+mod width;
+mod writer;
 
 use crate::ir::Kernel;
+use crate::passes::liveness::Liveness;
+use crate::passes::shape::Shapes;
 
 /// A kernel as Rust source.
 #[derive(Debug)]
@@ -11,7 +37,60 @@ pub struct Native {
     pub scratch: String,
 }
 
+/// Everything that is decided about a kernel before any of it is written.
+struct Plan<'a> {
+    kernel: &'a Kernel,
+    live: &'a Liveness,
+    /// Whether batches run along x across groups, because the kernel cannot tell them apart.
+    strips: bool,
+    /// Whether regions have a fast version. A subgroup is one register, so its users cannot.
+    speculates: bool,
+    regions: split::Regions,
+    scratch: scratch::Layout,
+    width: width::Width,
+    /// The shapes across a group.
+    group: Shapes,
+    /// The shapes in the general version.
+    general: Shapes,
+    /// The shapes in the fast version.
+    fast: Shapes,
+    /// The shapes that values are likely to have nearly everywhere.
+    likely: Shapes,
+    restarts: speculate::Restarts,
+}
+
 /// Writes the native code of a kernel that has been through the passes.
-pub fn emit(_kernel: &Kernel) -> Native {
-    Native { code: "struct Native;".into(), scratch: "0".into() }
+pub fn emit(kernel: &Kernel) -> Native {
+    let (mut kernel, strips) = arrange::run(kernel.clone());
+    let speculates = !arrange::uses_subgroups(&kernel);
+    fuse::run(&mut kernel);
+    let (kernel, mut regions) = split::run(confine::run(kernel));
+    let kernel = spill::run(kernel, &mut regions);
+    let (kernel, scratch) = scratch::run(kernel, &regions);
+
+    let (kernel, live) = (&kernel, &Liveness::of(&kernel.body));
+    let general = Shapes::across_batch(kernel, live, &|_, _, _| None);
+    let likely = Shapes::across_batch(kernel, live, &speculate::likely);
+    let restarts = speculate::Restarts::find(kernel, &regions, &scratch);
+    let mut width = width::choose(kernel, live, &likely, strips, &scratch);
+    if !speculates {
+        width.registers = 1;
+    }
+    let fast = speculate::shapes(kernel, live, &general, &restarts, width.lanes);
+    let group = Shapes::across_group(kernel, live);
+    let plan = Plan {
+        kernel,
+        live,
+        strips,
+        speculates,
+        regions,
+        scratch,
+        width,
+        group,
+        general,
+        fast,
+        likely,
+        restarts,
+    };
+    Native { code: frame::write(&plan), scratch: plan.scratch.size(plan.width) }
 }

@@ -1,0 +1,118 @@
+//! Keeps each divergent break inside one region.
+//!
+//! After its last barrier, a block may be left by some units and not by others. The block is then
+//! control flow of the whole group, but the break is not. So the break becomes a flag and a jump to
+//! the end of its region, and whatever remains of the block tests the flag.
+
+use crate::ir::{Builder, Kernel, Label, Stmt, Type, Value, Var, any, walk, walk_mut};
+use crate::passes::liveness::{At, Liveness};
+use crate::passes::shape::Shapes;
+use crate::passes::tidy;
+use std::collections::{BTreeMap, BTreeSet};
+use std::slice;
+
+pub fn run(kernel: Kernel) -> Kernel {
+    if !kernel.body.iter().any(has_barrier) {
+        return kernel;
+    }
+    let shapes = Shapes::across_group(&kernel, &Liveness::of(&kernel.body));
+    let b = Builder::new(Kernel { body: Vec::new(), ..kernel.clone() });
+    let mut pass = Confine { b, shapes, open: Vec::new(), flags: BTreeMap::new() };
+    pass.list(&kernel.body);
+    tidy(pass.b.kernel)
+}
+
+pub fn has_barrier(stmt: &Stmt) -> bool {
+    any(slice::from_ref(stmt), &|stmt| matches!(stmt, Stmt::Barrier(_)))
+}
+
+struct Confine {
+    b: Builder,
+    shapes: Shapes,
+    /// The labels of the enclosing statements, outermost first. They all hold barriers.
+    open: Vec<Label>,
+    /// Whether the unit has broken out to each label.
+    flags: BTreeMap<Label, Var>,
+}
+
+impl Confine {
+    /// Appends `list`, and returns the labels whose flags it may have set.
+    fn list(&mut self, list: &[Stmt]) -> BTreeSet<Label> {
+        for (at, stmt) in list.iter().enumerate() {
+            if has_barrier(stmt) {
+                let left = self.compound(stmt);
+                if !left.is_empty() {
+                    return self.tail(left, &list[at + 1..]);
+                }
+            } else if any(slice::from_ref(stmt), &|stmt| self.escapes(stmt)) {
+                return self.tail(BTreeSet::new(), &list[at..]);
+            } else {
+                self.b.push(stmt.clone());
+            }
+        }
+        BTreeSet::new()
+    }
+
+    fn escapes(&self, stmt: &Stmt) -> bool {
+        matches!(stmt, Stmt::Break(label) if self.open.contains(label))
+            && self.shapes.partial.contains(&(stmt as At))
+    }
+
+    fn compound(&mut self, stmt: &Stmt) -> BTreeSet<Label> {
+        let label = stmt.label();
+        self.open.extend(label);
+        let (mut copy, mut left) = (stmt.clone(), BTreeSet::new());
+        for (new, old) in copy.lists_mut().zip(stmt.lists()) {
+            self.b.open();
+            left.extend(self.list(old));
+            *new = self.b.close();
+        }
+        if let Some(label) = label {
+            self.open.pop();
+            left.remove(&label);
+            if let Some(&flag) = self.flags.get(&label) {
+                self.b.set(flag, Value::bool(false));
+            }
+        }
+        self.b.push(copy);
+        left
+    }
+
+    /// Appends statements that hold no barrier, for the units that have set none of `left`.
+    fn tail(&mut self, mut left: BTreeSet<Label>, rest: &[Stmt]) -> BTreeSet<Label> {
+        let end = self.b.label();
+        self.b.open();
+        for label in &left {
+            let gone = self.b.get(self.flags[label]);
+            self.b.push(Stmt::If(gone, vec![Stmt::Break(end)], Vec::new()));
+        }
+        walk(rest, &mut |stmt| match *stmt {
+            Stmt::Break(label) if self.open.contains(&label) => {
+                self.flags.entry(label).or_insert_with(|| self.b.var(Type::Bool));
+                left.insert(label);
+            }
+            _ => {}
+        });
+        let mut rest = rest.to_vec();
+        walk_mut(&mut rest, &mut |stmt| match *stmt {
+            Stmt::Break(label) if left.contains(&label) => {
+                let flagged =
+                    vec![Stmt::Set(self.flags[&label], Value::bool(true)), Stmt::Break(end)];
+                *stmt = Stmt::If(Value::bool(true), flagged, Vec::new());
+            }
+            _ => {}
+        });
+        rest.into_iter().for_each(|stmt| self.b.push(stmt));
+        let body = self.b.close();
+        self.b.push(Stmt::Block(end, body));
+
+        // A break that leaves every divergent block too was taken by the whole group.
+        for label in self.open.iter().take_while(|label| !self.shapes.divergent.contains(label)) {
+            if left.remove(label) {
+                let gone = self.b.get(self.flags[label]);
+                self.b.push(Stmt::If(gone, vec![Stmt::Break(*label)], Vec::new()));
+            }
+        }
+        left
+    }
+}

@@ -1,0 +1,198 @@
+//! Writes statements, and the masks that divergent control flow runs under.
+//!
+//! Each divergent branch, block or loop has a mask of its own. A lane that breaks is taken out of
+//! every mask from its target's inward, and one that faults out of them all. So nothing is merged
+//! where paths meet: the enclosing mask is already right.
+
+use super::writer::{Scope, Version, Writer, put};
+use crate::ir::{Label, SiteId, Stmt, Value, any};
+use crate::passes::liveness::At;
+use crate::passes::shape::Shape;
+
+impl Writer<'_> {
+    pub fn list(&mut self, list: &[Stmt]) {
+        list.iter().for_each(|stmt| self.stmt(stmt));
+    }
+
+    fn is_partial(&self, stmt: &Stmt) -> bool {
+        self.shapes().partial.contains(&(stmt as At))
+    }
+
+    fn restarts(&self, check: &Stmt) -> bool {
+        self.version == Version::Fast && self.plan.restarts.checks.contains(&(check as At))
+    }
+
+    fn stmt(&mut self, stmt: &Stmt) {
+        match *stmt {
+            Stmt::Let(value, expr) => self.define(value, expr),
+            Stmt::Set(var, value) => {
+                let new = match self.shapes().of_id(var.id) {
+                    Shape::Varying if self.is_partial(stmt) => {
+                        let (kind, active) = (super::value::kind(var.ty), self.active());
+                        format!(
+                            "s.select_{kind}({active}.lanes, {}, x{})",
+                            self.vector(value),
+                            var.id
+                        )
+                    }
+                    Shape::Varying => self.vector(value),
+                    _ => self.scalar(value),
+                };
+                put!(self, "x{} = {new};", var.id);
+            }
+            Stmt::Store(memory, index, value) => self.store(memory, index, value),
+            Stmt::Check(ok, site) => self.check(stmt, ok, site),
+            Stmt::If(test, ref then, ref otherwise) => self.branch(test, then, otherwise),
+            Stmt::Block(label, ref body) if self.plan.regions.contains_key(&label) => {
+                self.region(stmt, label, body);
+            }
+            Stmt::Block(label, ref body)
+            | Stmt::Loop { label, ref body, .. }
+            | Stmt::For { label, ref body, .. } => self.labelled(stmt, label, body),
+            Stmt::Break(label) if self.is_partial(stmt) => {
+                put!(self, "let gone = {};", self.active());
+                self.remove_gone(self.scope_of(label));
+                put!(self, "break {};", self.scopes[self.scopes.len() - 1].exit);
+            }
+            Stmt::Break(label) => put!(self, "break 'l{};", label.0),
+            Stmt::Barrier(_) => unreachable!("barriers have become the ends of regions"),
+        }
+    }
+
+    fn scope_of(&self, label: Label) -> usize {
+        let found = self.scopes.iter().position(|scope| scope.label == Some(label));
+        found.expect("the target of a partial break is divergent")
+    }
+
+    /// Takes the lanes in `gone` out of the scopes from `outermost` inward, and leaves the
+    /// outermost scope that they were all of.
+    fn remove_gone(&mut self, outermost: usize) {
+        let scopes = self.scopes[outermost..].iter();
+        let (masks, exits): (Vec<_>, Vec<_>) =
+            scopes.map(|s| (s.mask.clone(), s.exit.clone())).unzip();
+        for mask in &masks {
+            put!(self, "{mask} = {mask}.without(s, gone);");
+        }
+        for (mask, exit) in masks.iter().zip(exits) {
+            put!(self, "if {mask}.bits == 0 {{ break {exit}; }}");
+        }
+    }
+
+    /// The running lanes for which `test` is `truth`.
+    fn lanes_where(&self, test: Value, truth: bool) -> String {
+        let method = if truth { "and" } else { "without" };
+        format!("{}.{method}(s, {})", self.active(), self.mask(test))
+    }
+
+    fn check(&mut self, stmt: &Stmt, ok: Value, site: SiteId) {
+        let restarts = self.restarts(stmt);
+        let doubt = self.surely(ok).map(|sure| format!("!{sure}"));
+        if let Some(doubt) = &doubt {
+            if restarts && (self.is_full() || self.shapes().of(ok) == Shape::Uniform) {
+                return put!(self, "if {doubt} {{ break 'fast; }}");
+            }
+            put!(self, "if {doubt} {{");
+        }
+        put!(self, "let gone = {};", self.lanes_where(ok, false));
+        if restarts {
+            put!(self, "if gone.bits != 0 {{ break 'fast; }}");
+        } else {
+            put!(self, "if gone.bits != 0 {{");
+            put!(self, "cold_path();");
+            put!(self, "if fault == __k::NO_FAULT {{ fault = {}; }}", site.0);
+            if self.casualties {
+                put!(self, "hurt = true;");
+                put!(self, "casualties.add(unit, gone.bits);");
+            }
+            self.remove_gone(0);
+            put!(self, "}}");
+            self.faulted = true;
+        }
+        if doubt.is_some() {
+            put!(self, "}}");
+        }
+    }
+
+    fn branch(&mut self, test: Value, then: &[Stmt], otherwise: &[Stmt]) {
+        if self.shapes().of(test) == Shape::Uniform {
+            put!(self, "if {} {{", self.scalar(test));
+            self.list(then);
+            if !otherwise.is_empty() {
+                put!(self, "}} else {{");
+                self.list(otherwise);
+            }
+            return put!(self, "}}");
+        }
+        for (truth, side) in [(true, then), (false, otherwise)] {
+            match *side {
+                [] => {}
+                // No need to ask whether any lane leaves, which a processor would often guess wrong.
+                [Stmt::Break(label)] => {
+                    put!(self, "let gone = {};", self.lanes_where(test, truth));
+                    self.remove_gone(self.scope_of(label));
+                }
+                _ => {
+                    let depth = self.scopes.len();
+                    put!(self, "let mut m{depth} = {};", self.lanes_where(test, truth));
+                    put!(self, "if m{depth}.bits != 0 {{");
+                    put!(self, "'m{depth}: {{");
+                    let (mask, exit) = (format!("m{depth}"), format!("'m{depth}"));
+                    self.scopes.push(Scope { mask, exit, label: None });
+                    self.list(side);
+                    self.scopes.pop();
+                    put!(self, "}}");
+                    put!(self, "}}");
+                }
+            }
+        }
+    }
+
+    fn labelled(&mut self, stmt: &Stmt, label: Label, body: &[Stmt]) {
+        let (depth, exit) = (self.scopes.len(), format!("'l{}", label.0));
+        if self.shapes().divergent.contains(&label) {
+            put!(self, "let mut m{depth} = {};", self.active());
+            self.scopes.push(Scope {
+                mask: format!("m{depth}"),
+                exit: exit.clone(),
+                label: Some(label),
+            });
+        }
+        if !matches!(stmt, Stmt::Block(..)) {
+            self.faulted |=
+                any(body, &|stmt| matches!(stmt, Stmt::Check(..)) && !self.restarts(stmt));
+        }
+        match *stmt {
+            Stmt::For { index, count, .. } => {
+                put!(self, "let mut {index} = 0u32;");
+                if self.shapes().of(count) == Shape::Uniform {
+                    put!(self, "{exit}: while {index} < {} {{", self.scalar(count));
+                } else {
+                    put!(self, "{exit}: loop {{");
+                    put!(
+                        self,
+                        "let done = s.le_u32({}, s.splat_u32({index}));",
+                        self.vector(count)
+                    );
+                    put!(self, "let gone = Mask {{ lanes: done, bits: s.bits(done) }};");
+                    self.remove_gone(depth);
+                }
+                self.list(body);
+                put!(self, "{index} += 1;");
+            }
+            Stmt::Loop { finite, .. } => {
+                put!(self, "{exit}: loop {{");
+                // The others may be waiting for a store that a faulted unit will never make.
+                if self.version == Version::Group && self.casualties && !finite {
+                    put!(self, "if hurt {{ break {exit}; }}");
+                }
+                self.list(body);
+            }
+            _ => {
+                put!(self, "{exit}: {{");
+                self.list(body);
+            }
+        }
+        put!(self, "}}");
+        self.scopes.truncate(depth);
+    }
+}

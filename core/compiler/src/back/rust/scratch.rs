@@ -1,0 +1,88 @@
+//! Lays out scratch memory: group memory, and each unit's private arrays.
+//!
+//! Private arrays are interleaved, so that the same element of neighbouring units is one vector.
+//! One that a single region uses needs room for a batch. The others need room for the whole group.
+
+use super::split::{Regions, bodies};
+use super::width::Width;
+use crate::ir::{Binary, Builder, Builtin, Expr, Kernel, MemoryId, Space, Stmt, Type, Value, walk};
+use std::collections::{BTreeMap, BTreeSet};
+use std::mem;
+
+/// Where an array is. Offsets are in bytes and lengths in elements.
+#[derive(Clone, Copy, Debug)]
+pub enum Place {
+    /// At this offset, with this length.
+    Fixed(u64, u64),
+    /// After the fixed arrays, with an offset and a length that are so much for each lane.
+    PerLane(u64, u64),
+}
+
+#[derive(Debug, Default)]
+pub struct Layout {
+    pub places: BTreeMap<MemoryId, Place>,
+    pub fixed: u64,
+    pub per_lane: u64,
+}
+
+impl Layout {
+    /// A constant expression for the size in bytes.
+    pub fn size(&self, width: Width) -> String {
+        format!("{} + {} * {}", self.fixed, self.per_lane, width.widest())
+    }
+}
+
+pub fn run(mut kernel: Kernel, regions: &Regions) -> (Kernel, Layout) {
+    let mut users = BTreeMap::<MemoryId, BTreeSet<_>>::new();
+    walk(&kernel.body, &mut |stmt| users.extend(stmt.memory().map(|id| (id, BTreeSet::new()))));
+    for (label, body) in bodies(&kernel.body, regions) {
+        walk(body, &mut |stmt| {
+            if let Some(id) = stmt.memory() {
+                users.entry(id).or_default().insert(label);
+            }
+        });
+    }
+    let mut layout = Layout::default();
+    for (id, users) in users {
+        let memory = kernel.memory(id);
+        let size = u64::from(memory.ty.size());
+        let len = match memory.space {
+            Space::Private(len) if users.len() == 1 => {
+                layout.places.insert(id, Place::PerLane(layout.per_lane, len.into()));
+                layout.per_lane += (u64::from(len) * size).next_multiple_of(8);
+                continue;
+            }
+            Space::Private(len) => u64::from(len) * u64::from(kernel.units()),
+            Space::Group(len) => len.into(),
+            Space::Buffer(_) | Space::Table(_) => continue,
+        };
+        layout.places.insert(id, Place::Fixed(layout.fixed, len));
+        layout.fixed += (len * size).next_multiple_of(64);
+    }
+    let body = mem::take(&mut kernel.body);
+    let mut b = Builder::new(kernel);
+    b.kernel.body = interleave(&mut b, &layout, body);
+    (b.kernel, layout)
+}
+
+fn interleave(b: &mut Builder, layout: &Layout, list: Vec<Stmt>) -> Vec<Stmt> {
+    b.open();
+    for mut stmt in list {
+        if let Stmt::Let(_, Expr::Load(id, index)) | Stmt::Store(id, index, _) = &mut stmt
+            && matches!(b.kernel.memory(*id).space, Space::Private(_))
+        {
+            let mut builtin = |id: Builtin| b.emit(Type::U32, Expr::Builtin(id));
+            let (unit, pitch) = match layout.places[id] {
+                Place::Fixed(..) => (builtin(Builtin::LocalIndex), Value::u32(b.kernel.units())),
+                Place::PerLane(..) => {
+                    (builtin(Builtin::SubgroupLane), builtin(Builtin::SubgroupSize))
+                }
+            };
+            let row = b.binary(Binary::Mul, *index, pitch);
+            *index = b.binary(Binary::Add, row, unit);
+        }
+        stmt.lists_mut().for_each(|nested| *nested = interleave(b, layout, mem::take(nested)));
+        b.push(stmt);
+    }
+    b.close()
+}

@@ -1,0 +1,294 @@
+//! Writes values.
+//!
+//! A uniform value is a scalar, a linear one is the scalar in its first lane, and a varying one is
+//! a vector. Signed integers are kept as unsigned ones.
+
+use super::speculate::Division;
+use super::writer::{Writer, put};
+use crate::ir::{Binary, Builtin, Expr, SubgroupOp, Type, Unary, Value};
+use crate::passes::shape::Shape;
+
+/// The name of the type that holds a `ty`.
+pub fn kind(ty: Type) -> &'static str {
+    if ty.is_int() { ty.unsigned().name() } else { ty.name() }
+}
+
+pub fn zero(ty: Type) -> String {
+    literal(Value::zero(ty))
+}
+
+fn literal(value: Value) -> String {
+    let Value::Const(c) = value else { return value.to_string() };
+    let kind = kind(c.ty);
+    match c.ty {
+        Type::Bool => (c.bits == 1).to_string(),
+        Type::F32 if c.as_float().is_finite() => format!("({:?}f32)", c.as_float() as f32),
+        Type::F64 if c.as_float().is_finite() => format!("({:?}f64)", c.as_float()),
+        Type::F32 | Type::F64 => format!("{kind}::from_bits({:#x})", c.bits),
+        _ => format!("{}{kind}", c.bits),
+    }
+}
+
+/// `CountOnes` as `count_ones`.
+fn snake_case(name: impl std::fmt::Debug) -> String {
+    let mut out = String::new();
+    for letter in format!("{name:?}").chars() {
+        if letter.is_uppercase() && !out.is_empty() {
+            out.push('_');
+        }
+        out.push(letter.to_ascii_lowercase());
+    }
+    out
+}
+
+/// The name of the way to combine two values of a type, in `kernlet_kernel::lanes`.
+pub fn combiner(op: &str, ty: Type) -> String {
+    let signs_matter = matches!(op, "Min" | "Max");
+    format!("__k::{op}{}", if signs_matter { ty.name() } else { kind(ty) }.to_uppercase())
+}
+
+impl Writer<'_> {
+    /// A uniform value, or the base of a linear one.
+    pub fn scalar(&self, value: Value) -> String {
+        assert_ne!(self.shapes().of(value), Shape::Varying, "{value} is no scalar");
+        literal(value)
+    }
+
+    /// Any value, as a vector.
+    pub fn vector(&self, value: Value) -> String {
+        match self.shapes().of(value) {
+            Shape::Uniform => format!("s.splat_{}({})", kind(value.ty()), literal(value)),
+            Shape::Linear(_) => format!("{}.lanes()", self.linear(value)),
+            Shape::Varying => value.to_string(),
+        }
+    }
+
+    /// A 32-bit value's bits, as a vector.
+    pub fn words(&self, value: Value) -> String {
+        let vector = self.vector(value);
+        if value.ty() == Type::F32 { format!("s.to_bits_f32({vector})") } else { vector }
+    }
+
+    fn linear(&self, value: Value) -> String {
+        let Shape::Linear(stride) = self.shapes().of(value) else { unreachable!() };
+        format!("Linear::<_, {stride}, {}>(s, {value})", value.ty().is_signed())
+    }
+
+    /// `a < b` for a linear value and a uniform one, as the linear one, whether it is on the
+    /// right, and the uniform one.
+    fn comparison(&self, test: Value) -> Option<(String, bool, String)> {
+        let &Expr::Binary(Binary::Lt, a, b) = self.definitions.get(&test)? else { return None };
+        match (self.shapes().of(a), self.shapes().of(b)) {
+            (Shape::Linear(_), Shape::Uniform) => Some((self.linear(a), false, literal(b))),
+            (Shape::Uniform, Shape::Linear(_)) => Some((self.linear(b), true, literal(a))),
+            _ => None,
+        }
+    }
+
+    /// A scalar test that, if true, shows that `test` is true in every lane.
+    pub fn surely(&self, test: Value) -> Option<String> {
+        if self.shapes().of(test) == Shape::Uniform {
+            return Some(literal(test));
+        }
+        let (linear, swapped, bound) = self.comparison(test)?;
+        let question = if swapped { "none_below" } else { "all_below" };
+        Some(format!("{linear}.{question}::<{swapped}>({bound})"))
+    }
+
+    /// The bits of a `Bool`, if there is a cheaper way to them than from its vector.
+    fn scalar_bits(&self, test: Value, depth: u32) -> Option<String> {
+        if self.shapes().of(test) == Shape::Uniform {
+            return Some(format!("__k::all_or_none(s, {})", literal(test)));
+        }
+        if let Some((linear, swapped, bound)) = self.comparison(test) {
+            let (not, vector) =
+                if swapped { ("!", format!("s.not_bool({test})")) } else { ("", literal(test)) };
+            return Some(format!("{not}{linear}.bits_below::<{swapped}>({bound}, {vector})"));
+        }
+        let part = |part: Value| self.scalar_bits(part, depth.checked_sub(1)?);
+        match *self.definitions.get(&test)? {
+            Expr::Unary(Unary::Not, a) => Some(format!("!{}", part(a)?)),
+            Expr::Binary(Binary::And, a, b) => Some(format!("({} & {})", part(a)?, part(b)?)),
+            Expr::Binary(Binary::Or, a, b) => Some(format!("({} | {})", part(a)?, part(b)?)),
+            _ => None,
+        }
+    }
+
+    /// A `Bool` as a `Mask`, which may have stray bits beyond the last lane.
+    pub fn mask(&self, test: Value) -> String {
+        let lanes = self.vector(test);
+        let bits = self.scalar_bits(test, 5).unwrap_or_else(|| format!("s.bits({lanes})"));
+        format!("Mask {{ lanes: {lanes}, bits: {bits} }}")
+    }
+
+    pub fn define(&mut self, value: Value, expr: Expr) {
+        if self.shapes().guessed.contains(&value) {
+            let (pattern, guess) = self.guess(value, expr);
+            return put!(
+                self,
+                "let ::core::option::Option::Some({pattern}) = {guess} else {{ break 'fast }};"
+            );
+        }
+        let text = match expr {
+            Expr::Builtin(builtin) => self.builtin(builtin),
+            Expr::Word(word) => format!("w{word}"),
+            Expr::Len(buffer) => format!("b{buffer}.len"),
+            Expr::Get(var) => format!("x{}", var.id),
+            Expr::Load(memory, index) => self.load(value, memory, index),
+            Expr::GroupLoad(memory, index) => self.load(value, memory, Value::u32(index)),
+            Expr::Atomic(op, memory, index, operand) => self.atomic(op, memory, index, operand),
+            Expr::Subgroup(op, operand) => self.subgroup(op, operand),
+            _ => self.arithmetic(value, expr),
+        };
+        put!(self, "let {value} = {text};");
+    }
+
+    /// An `Option` that holds the value if its guessed shape is right, and where in it that is.
+    fn guess(&self, value: Value, expr: Expr) -> (String, String) {
+        if let Some(Division { dividend, divisor, remainder }) = Division::of(expr) {
+            let pattern = if remainder { format!("(_, {value})") } else { format!("({value}, _)") };
+            return (pattern, format!("{}.divide({})", self.linear(dividend), literal(divisor)));
+        }
+        let (Expr::Binary(_, a, b) | Expr::Select(_, a, b)) = expr else { unreachable!() };
+        let swapped = self.shapes().of(a) == Shape::Uniform;
+        let (linear, bound) = if swapped { (b, literal(a)) } else { (a, literal(b)) };
+        let (lanes, not) = (self.linear(linear), if swapped { "!" } else { "" });
+        let guess = match expr {
+            Expr::Select(test, ..) => format!("({not}{test}).then_some({linear})"),
+            Expr::Binary(Binary::Lt, ..) if swapped => format!("{lanes}.above({bound})"),
+            Expr::Binary(Binary::Lt, ..) => format!("{lanes}.below::<false>({bound})"),
+            Expr::Binary(Binary::Eq, ..) => format!("{lanes}.equals({bound})"),
+            Expr::Binary(op, ..) => format!("{lanes}.{}({bound})", snake_case(op)),
+            _ => unreachable!(),
+        };
+        (value.to_string(), guess)
+    }
+
+    fn builtin(&self, builtin: Builtin) -> String {
+        let axes = ["x", "y", "z"];
+        match builtin {
+            Builtin::GlobalId(axis) | Builtin::LocalId(axis) => format!("l{}", axes[axis]),
+            Builtin::LocalIndex => "unit".into(),
+            Builtin::GroupId(axis) => format!("g{}", axes[axis]),
+            Builtin::GroupCount(axis) => format!("groups[{axis}]"),
+            Builtin::SubgroupLane => "0u32".into(),
+            Builtin::SubgroupSize if self.scopes.is_empty() => "r.count()".into(),
+            Builtin::SubgroupSize => "s.count()".into(),
+            Builtin::SubgroupId => "unit / s.count()".into(),
+            Builtin::SubgroupCount => {
+                format!("{}u32.div_ceil(r.count())", self.plan.kernel.units())
+            }
+        }
+    }
+
+    fn arithmetic(&self, value: Value, expr: Expr) -> String {
+        let (ty, mut operands) = (value.ty(), expr.operands());
+        let varying = self.shapes().of(value) == Shape::Varying;
+        let from = operands[0].ty();
+        let name = match expr {
+            Expr::Unary(Unary::Fence, _) => None,
+            Expr::Unary(op, _) => Some(format!("{}_{}", snake_case(op), kind(from))),
+            Expr::Binary(op @ (Binary::Div | Binary::Rem), a, b)
+                if varying
+                    && ty.is_int()
+                    && ty.size() == 4
+                    && self.shapes().of(b) == Shape::Uniform =>
+            {
+                let name = if op == Binary::Div { "quotient" } else { "remainder" };
+                return format!("__k::{name}_{}(s, {}, {})", ty.name(), self.vector(a), literal(b));
+            }
+            // With a constant on one side there is one NaN less to look out for.
+            Expr::Binary(op @ (Binary::Min | Binary::Max), a, b)
+                if is_number(a) || is_number(b) =>
+            {
+                operands = if is_number(a) { vec![a, b] } else { vec![b, a] };
+                Some(format!(
+                    "{}_{}",
+                    if op == Binary::Min { "lesser" } else { "greater" },
+                    ty.name()
+                ))
+            }
+            Expr::Binary(op, ..) => {
+                use Binary::*;
+                let signs_matter = matches!(op, MulHigh | Div | Rem | Shr | Min | Max | Lt | Le);
+                Some(format!(
+                    "{}_{}",
+                    snake_case(op),
+                    if signs_matter { from.name() } else { kind(from) }
+                ))
+            }
+            Expr::MulAdd(..) if self.plan.kernel.strict => Some(format!("fma_{}", ty.name())),
+            Expr::MulAdd(..) => Some(format!("mul_add_{}", ty.name())),
+            Expr::Select(..) => Some(format!("select_{}", kind(ty))),
+            _ if kind(from) == kind(ty) => None,
+            Expr::Bitcast(_) if ty.is_float() => Some(format!("from_bits_{}", ty.name())),
+            Expr::Bitcast(_) => Some(format!("to_bits_{}", from.name())),
+            _ if from.is_float() || ty.is_float() => {
+                Some(format!("{}_to_{}", from.name(), ty.name()))
+            }
+            _ if ty.size() == 8 => Some(format!("{}_to_u64", from.name())),
+            _ => Some("u64_to_u32".into()),
+        };
+        let list = |text: &dyn Fn(Value) -> String| {
+            operands.iter().map(|&operand| text(operand)).collect::<Vec<_>>().join(", ")
+        };
+        // These have no scalar form without `std`, but every SIMD level has the instruction.
+        let scalar_is_slow = matches!(expr, Expr::MulAdd(..))
+            || matches!(expr, Expr::Unary(op, _) if !matches!(op, Unary::Not | Unary::Neg | Unary::Abs));
+        match (name, varying) {
+            (None, true) => self.vector(operands[0]),
+            (None, false) => literal(operands[0]),
+            (Some(name), true) => format!("s.{name}({})", list(&|operand| self.vector(operand))),
+            (Some(name), false) if scalar_is_slow && (from.is_float() || ty.is_float()) => {
+                let splat =
+                    |operand: Value| format!("r.splat_{}({})", kind(from), literal(operand));
+                format!("r.{name}({}).lanes()[0]", list(&splat))
+            }
+            (Some(name), false) => format!("One.{name}({})", list(&literal)),
+        }
+    }
+
+    fn subgroup(&self, op: SubgroupOp, operand: Value) -> String {
+        let (ty, active) = (operand.ty(), self.active());
+        let reduce = |op: &str| {
+            (
+                format!(
+                    "__k::reduce::<{}, _>(s, {}, {active})",
+                    combiner(op, ty),
+                    self.words(operand)
+                ),
+                "One",
+            )
+        };
+        let scan = |inclusive: bool| {
+            let add = combiner("Add", ty);
+            (
+                format!("__k::scan::<{add}, _, {inclusive}>(s, {}, {active})", self.words(operand)),
+                "s",
+            )
+        };
+        let voters = || format!("{active}.and(s, {}).bits", self.mask(operand));
+        let (bits, level) = match op {
+            SubgroupOp::Sum => reduce("Add"),
+            SubgroupOp::Min => reduce("Min"),
+            SubgroupOp::Max => reduce("Max"),
+            SubgroupOp::InclusiveSum => scan(true),
+            SubgroupOp::ExclusiveSum => scan(false),
+            SubgroupOp::First => {
+                (format!("__k::first_active({}, {active})", self.words(operand)), "One")
+            }
+            SubgroupOp::Shuffle(from) => {
+                (format!("s.shuffle({}, {})", self.words(operand), self.vector(from)), "s")
+            }
+            SubgroupOp::Any => return format!("{} != 0", voters()),
+            SubgroupOp::Ballot(0) => return format!("{} as u32", voters()),
+            SubgroupOp::Ballot(_) => return "0u32".into(),
+        };
+        if ty == Type::F32 { format!("{level}.from_bits_f32({bits})") } else { bits }
+    }
+}
+
+/// Whether it is a float constant other than NaN.
+fn is_number(value: Value) -> bool {
+    value.constant().is_some_and(|c| c.ty.is_float() && !c.as_float().is_nan())
+}

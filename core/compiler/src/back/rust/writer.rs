@@ -1,0 +1,89 @@
+//! The state of writing Rust text.
+
+use super::Plan;
+use crate::ir::{Expr, Label, Stmt, Value, walk};
+use crate::passes::shape::Shapes;
+use std::collections::HashMap;
+
+/// Appends a formatted line.
+macro_rules! put {
+    ($writer:expr, $($format:tt)*) => {{
+        let line = format!($($format)*);
+        $writer.line(&line);
+    }};
+}
+pub(super) use put;
+
+/// Which code is being written.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Version {
+    /// What runs once for the group, outside the regions.
+    Group,
+    Fast,
+    General,
+}
+
+/// A stretch of code that has a mask of its own. It is never entered, or gone on with, once the
+/// mask is empty.
+pub struct Scope {
+    /// The variable that holds the mask.
+    pub mask: String,
+    /// The Rust label that ends the stretch.
+    pub exit: String,
+    /// The block or loop, unless it is one side of a branch or the whole region.
+    pub label: Option<Label>,
+}
+
+pub struct Writer<'a> {
+    pub plan: &'a Plan<'a>,
+    pub version: Version,
+    /// The enclosing scopes, outermost first.
+    pub scopes: Vec<Scope>,
+    /// Whether a unit may have faulted since the batch began.
+    pub faulted: bool,
+    /// Whether units must be remembered as faulted, because they will run again.
+    pub casualties: bool,
+    pub definitions: HashMap<Value, Expr>,
+    pub text: String,
+    depth: usize,
+}
+
+impl<'a> Writer<'a> {
+    pub fn new(plan: &'a Plan<'a>, casualties: bool) -> Self {
+        let mut definitions = HashMap::new();
+        walk(&plan.kernel.body, &mut |stmt| {
+            if let Stmt::Let(value, expr) = *stmt {
+                definitions.insert(value, expr);
+            }
+        });
+        let (version, scopes, text) = (Version::Group, Vec::new(), String::new());
+        Self { plan, version, scopes, faulted: false, casualties, definitions, text, depth: 0 }
+    }
+
+    /// Appends a line, indented by the braces that are open.
+    pub fn line(&mut self, line: &str) {
+        self.depth -= usize::from(line.starts_with('}'));
+        self.text.extend(std::iter::repeat_n("    ", self.depth));
+        self.text.push_str(line);
+        self.text.push('\n');
+        self.depth += usize::from(line.ends_with('{'));
+    }
+
+    pub fn shapes(&self) -> &'a Shapes {
+        match self.version {
+            Version::Group => &self.plan.group,
+            Version::Fast => &self.plan.fast,
+            Version::General => &self.plan.general,
+        }
+    }
+
+    /// The mask of the lanes that are running.
+    pub fn active(&self) -> String {
+        self.scopes.last().expect("masks are for regions").mask.clone()
+    }
+
+    /// Whether every lane is known to be running.
+    pub fn is_full(&self) -> bool {
+        self.version == Version::Fast && self.scopes.len() == 1 && !self.faulted
+    }
+}
