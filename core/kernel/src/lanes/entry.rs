@@ -72,7 +72,8 @@ pub unsafe fn entry<B: Body>(job: &Job<'_>) -> Option<u32> {
 #[inline]
 unsafe fn dispatch<B: Body>(job: &Job<'_>) -> u32 {
     #[cfg(target_arch = "x86_64")]
-    if job.simd == crate::Simd::Avx512
+    if const { B::LANES >= 16 }
+        && job.simd == crate::Simd::Avx512
         && let Some(level) = super::avx512::Avx512::detect()
     {
         // SAFETY: the level was detected, and the job is the caller's.
