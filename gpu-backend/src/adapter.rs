@@ -2,6 +2,7 @@
 
 use crate::Gpu;
 use crate::context::Context;
+use crate::pipeline::FLOAT64;
 use kernlet_kernel::Error;
 use kernlet_kernel::shader::Shader;
 use kernlet_runtime::{Device, DeviceKind, Properties};
@@ -94,7 +95,7 @@ impl Adapter {
         };
         let largest = limits.max_buffer_size / Shader::PADDING * Shader::PADDING;
         let mut properties = Properties::new(info.name, kind, info.backend.to_str(), largest);
-        properties.has_f64 = features.contains(Features::SHADER_F64);
+        properties.has_f64 = features.contains(FLOAT64);
         properties.has_i64 = features.contains(Features::SHADER_INT64);
         properties
     }

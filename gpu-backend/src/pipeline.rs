@@ -11,6 +11,9 @@ use std::borrow::Cow;
 use std::num::NonZeroU64;
 use wgpu::{BufferBindingType, BufferUsages, Features};
 
+/// What a kernel that uses `f64` needs.
+pub const FLOAT64: Features = Features::SHADER_F64.union(Features::SHADER_INT64);
+
 pub struct Pipeline {
     pub kernel: &'static Descriptor,
     pub shader: &'static Shader,
@@ -32,6 +35,7 @@ impl Pipeline {
 
         let tables = (!shader.tables.is_empty()).then(|| upload_tables(context, shader.tables));
         let tables = tables.transpose()?;
+        let module = &module(context, kernel.name, shader, immediate)?;
         let (layout, compiled) = context.attempt(0, || {
             let device = &context.device;
             let layout = device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor {
@@ -46,7 +50,7 @@ impl Pipeline {
             let compiled = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
                 label: Some(kernel.name),
                 layout: Some(&whole),
-                module: &module(device, kernel.name, shader, immediate),
+                module,
                 entry_point: Some("main"),
                 compilation_options: wgpu::PipelineCompilationOptions {
                     constants: &[],
@@ -105,7 +109,7 @@ fn supported(context: &Context, kernel: &'static Descriptor) -> Result<&'static 
     let lacks = |feature| Error::Unsupported { kernel: kernel.name, feature };
     let shader = kernel.shader.ok_or(lacks("native code"))?;
     let needs = [
-        (shader.float64, Features::SHADER_F64, "`f64`"),
+        (shader.float64, FLOAT64, "`f64`"),
         (shader.int64, Features::SHADER_INT64, "64-bit integers"),
         (shader.subgroups, Features::SUBGROUP, "subgroup operations"),
     ];
@@ -172,11 +176,11 @@ fn layout_entries(
 }
 
 fn module(
-    device: &wgpu::Device,
+    context: &Context,
     name: &str,
     shader: &Shader,
     immediate: bool,
-) -> wgpu::ShaderModule {
+) -> Result<wgpu::ShaderModule, Error> {
     let mut source = Cow::Borrowed(shader.source);
     if !immediate {
         let uniform = format!("@group(0) @binding({}) var<uniform>", Shader::ARGUMENTS);
@@ -189,7 +193,13 @@ fn module(
         ..wgpu::ShaderRuntimeChecks::unchecked()
     };
     let descriptor = wgpu::ShaderModuleDescriptor { label: Some(name), source };
-    // SAFETY: the compiler checks each index itself, against lengths that the runtime takes from
-    // the buffers. A loop that never ends is the kernel's own, which the system's watchdog stops.
-    unsafe { device.create_shader_module_trusted(descriptor, checks) }
+    let mut messages = Vec::new();
+    let module = context.attempt(0, || {
+        // SAFETY: the compiler checks each index itself, against lengths that the runtime takes
+        // from the buffers, and sees to it that a fault ends every loop.
+        let module = unsafe { context.device.create_shader_module_trusted(descriptor, checks) };
+        messages = pollster::block_on(module.get_compilation_info()).messages;
+        module
+    });
+    module.map_err(|error| messages.first().map_or(error, |first| Error::driver(&first.message)))
 }

@@ -20,7 +20,7 @@ pub struct Shader {
     pub tables: &'static [u8],
     /// Whether it uses `f64`.
     pub float64: bool,
-    /// Whether it uses `u64` or `i64`.
+    /// Whether it uses `u64` or `i64`. WGSL has no other way to reach the bits of an `f64`.
     pub int64: bool,
     /// Whether it uses subgroups.
     pub subgroups: bool,

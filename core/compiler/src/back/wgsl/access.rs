@@ -81,7 +81,7 @@ impl Writer<'_> {
             return format!("extractBits({word}, {shift}, {}u)", ty.bits());
         } else if ty.size() > array.cell.size() {
             let [low, high] = halves(&index).map(|cell| array.read(&cell));
-            return format!("bitcast<{}>(vec2({low}, {high}))", ty.name());
+            return reinterpret(&format!("(u64({low}) | (u64({high}) << 32u))"), Type::U64, ty);
         } else {
             array.read(&index)
         };
@@ -109,10 +109,10 @@ impl Writer<'_> {
             self.out.push(format!("{}_own = {};", array.name, bare(&value)));
             self.out.push(format!("{}_set = true;", array.name));
         } else if ty.size() > array.cell.size() {
-            let words = call("bitcast<vec2<u32>>", &[&value]);
-            for (cell, axis) in halves(&index).iter().zip(AXES) {
-                self.out.push(array.write(cell, &format!("{words}.{axis}")));
-            }
+            // The mask is for constants, which WGSL would not narrow by itself.
+            let (bits, [low, high]) = (reinterpret(&value, ty, Type::U64), halves(&index));
+            self.out.push(array.write(&low, &format!("u32({bits} & 0xfffffffflu)")));
+            self.out.push(array.write(&high, &format!("u32({bits} >> 32u)")));
         } else {
             self.out.push(array.write(&index, &reinterpret(&value, ty.loaded(), array.cell)));
         }

@@ -14,9 +14,7 @@ pub fn literal(constant: Const) -> String {
         Type::Bool => (bits == 1).to_string(),
         // WGSL refuses a constant expression that is not finite.
         Type::F32 if !float.is_finite() => format!("bitcast<f32>({bits:#x}u ^ args.zero)"),
-        Type::F64 if !float.is_finite() => {
-            format!("bitcast<f64>(vec2({:#x}u, {:#x}u ^ args.zero))", bits as u32, bits >> 32)
-        }
+        Type::F64 if !float.is_finite() => format!("bitcast<f64>({bits:#x}lu ^ u64(args.zero))"),
         Type::F32 => format!("{:?}f", float as f32),
         Type::F64 => format!("{float:?}lf"),
         // The minus is an operator, and what follows it would be too large.
@@ -120,10 +118,8 @@ impl Writer<'_> {
                     Unary::CountOnes => ("countOneBits", helpers::COUNT_ONES_64),
                     _ => ("countLeadingZeros", helpers::LEADING_ZEROS_64),
                 };
-                return match ty.size() {
-                    8 => call(&self.helpers.add(helper), &[&call("bitcast<vec2<u32>>", &[&text])]),
-                    _ => call(builtin, &[&reinterpret(&text, ty, Type::U32)]),
-                };
+                let function = if ty.size() == 8 { &self.helpers.add(helper) } else { builtin };
+                return call(function, &[&reinterpret(&text, ty, ty.unsigned())]);
             }
             Unary::Abs => "abs",
             Unary::Sqrt => "sqrt",

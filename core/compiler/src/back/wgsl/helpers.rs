@@ -59,12 +59,13 @@ pub const MUL_HIGH_I32: &str = "fn mul_high_i32(a: i32, b: i32) -> i32 {
     return i32(mul_high_u32(u32(a), u32(b))) - ((a >> 31u) & b) - ((b >> 31u) & a);
 }";
 
-pub const COUNT_ONES_64: &str = "fn count_ones64(words: vec2<u32>) -> u32 {
-    return countOneBits(words.x) + countOneBits(words.y);
+pub const COUNT_ONES_64: &str = "fn count_ones64(x: u64) -> u32 {
+    return countOneBits(u32(x)) + countOneBits(u32(x >> 32u));
 }";
 
-pub const LEADING_ZEROS_64: &str = "fn leading_zeros64(words: vec2<u32>) -> u32 {
-    return select(countLeadingZeros(words.y), 32u + countLeadingZeros(words.x), words.y == 0u);
+pub const LEADING_ZEROS_64: &str = "fn leading_zeros64(x: u64) -> u32 {
+    let high = u32(x >> 32u);
+    return select(countLeadingZeros(high), 32u + countLeadingZeros(u32(x)), high == 0u);
 }";
 
 /// Goes by the bits, since a driver may assume that `x == x`.
@@ -77,8 +78,7 @@ pub fn is_nan(ty: Type) -> &'static str {
         }
         _ => {
             "fn is_nan_f64(x: f64) -> bool {
-    let words = bitcast<vec2<u32>>(x);
-    return ((words.y & 0x7fffffffu) | min(words.x, 1u)) > 0x7ff00000u;
+    return (bitcast<u64>(x) & 0x7ffffffffffffffflu) > 0x7ff0000000000000lu;
 }"
         }
     }
@@ -94,7 +94,7 @@ pub fn fence(ty: Type) -> &'static str {
         }
         _ => {
             "fn fence_f64(x: f64) -> f64 {
-    return bitcast<f64>(bitcast<vec2<u32>>(x) ^ vec2(args.zero));
+    return bitcast<f64>(bitcast<u64>(x) ^ u64(args.zero));
 }"
         }
     }

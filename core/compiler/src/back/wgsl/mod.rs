@@ -106,7 +106,7 @@ pub fn write(kernel: &Kernel) -> Module {
         faults,
         tables: layout.tables,
         float64: types.contains(&Type::F64),
-        int64: types.iter().any(|ty| ty.is_int()),
+        int64: !types.is_empty(),
         subgroups,
     }
 }
