@@ -13,6 +13,7 @@ pub struct Shape {
     pub invocations: u32,
     pub subgroups: bool,
     pub faults: bool,
+    pub float64: bool,
     /// If there are any, an invocation runs four units.
     pub owned: Vec<MemoryId>,
 }
@@ -21,6 +22,9 @@ pub fn module(kernel: &Kernel, layout: &Layout, quads: &Quads, shape: &Shape) ->
     let (body, helpers) = writer::unit(kernel, layout, quads);
     let mut out = Lines::default();
     out.push(format!("// The kernel `{}`.", kernel.name.replace(char::is_control, " ")));
+    if shape.float64 {
+        out.push("enable wgpu_f64;");
+    }
     out.push("");
     arguments(&mut out, kernel);
     if shape.faults {

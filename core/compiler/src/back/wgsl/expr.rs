@@ -121,6 +121,9 @@ impl Writer<'_> {
                 let function = if ty.size() == 8 { &self.helpers.add(helper) } else { builtin };
                 return call(function, &[&reinterpret(&text, ty, ty.unsigned())]);
             }
+            Unary::RoundEven if ty == Type::F64 => {
+                return self.call_helper(helpers::ROUND_F64, &[a]);
+            }
             Unary::Abs => "abs",
             Unary::Sqrt => "sqrt",
             Unary::Floor => "floor",

@@ -8,6 +8,7 @@
 //! On the way, the faulted unit must take the same branches as the others. Where a branch depends
 //! on something that it skipped, the group meets at an extra barrier first.
 
+use super::ceilings::Ceilings;
 use crate::ir::{Binary, Builder, Expr, Kernel, Label, Memory, MemoryId, SiteId, Space, Stmt};
 use crate::ir::{Type, Unary, Value, Var, any, walk};
 use proc_macro2::Span;
@@ -50,6 +51,7 @@ impl State {
 
 struct Lowering {
     b: Builder,
+    ceilings: Ceilings,
     /// False once the unit has faulted.
     ok: Var,
     /// Counts, from one, the barriers at which the group has looked at the flag.
@@ -65,13 +67,14 @@ struct Lowering {
 }
 
 pub fn lower(mut kernel: Kernel) -> Kernel {
+    let ceilings = Ceilings::of(&kernel);
     let body = mem::take(&mut kernel.body);
     let mut b = Builder::new(kernel);
     let (ok, round, exit) = (b.var(Type::Bool), b.var(Type::U32), b.label());
     let (name, space) = ("faulted_round".into(), Space::Group(1));
     let flag = b.memory(Memory { name, ty: Type::U32, space, atomic: true });
     let (labels, state, breaks) = (vec![exit], State::default(), HashMap::new());
-    let mut lowering = Lowering { b, ok, round, flag, labels, state, breaks };
+    let mut lowering = Lowering { b, ceilings, ok, round, flag, labels, state, breaks };
     let body = lowering.list(&body, 0);
     let mut b = lowering.b;
     if any(&body, &|stmt| stmt.memory() == Some(flag)) {
@@ -199,7 +202,9 @@ impl Lowering {
                 }
                 self.b.push(stmt.clone());
             }
-            Stmt::Store(memory, index, _) if self.is_private_constant(memory, index) => {
+            Stmt::Store(memory, index, _)
+                if self.is_private(memory) && self.fits(memory, index) =>
+            {
                 self.b.push(stmt.clone());
             }
             Stmt::Check(passed, site) => {
@@ -219,7 +224,7 @@ impl Lowering {
     /// Defines a value in a unit that may have faulted.
     fn define(&mut self, value: Value, expr: Expr) {
         let safe = match expr {
-            Expr::Load(memory, index) if !self.is_private_constant(memory, index) => {
+            Expr::Load(memory, index) if !self.fits(memory, index) => {
                 // No array is empty, and nothing that the unit reads from now on matters.
                 let ok = self.b.get(self.ok);
                 Expr::Load(memory, self.b.select(ok, index, Value::u32(0)))
@@ -243,8 +248,16 @@ impl Lowering {
         }
     }
 
-    fn is_private_constant(&self, memory: MemoryId, index: Value) -> bool {
-        matches!(self.b.kernel.memory(memory).space, Space::Private(_)) && index.as_int().is_some()
+    fn is_private(&self, memory: MemoryId) -> bool {
+        matches!(self.b.kernel.memory(memory).space, Space::Private(_))
+    }
+
+    /// Whether the index is in bounds even for a faulted unit.
+    fn fits(&self, memory: MemoryId, index: Value) -> bool {
+        match self.b.kernel.memory(memory).space {
+            Space::Group(len) | Space::Private(len) => self.ceilings.get(index) < len,
+            Space::Buffer(_) | Space::Table(_) => false,
+        }
     }
 
     /// Lowers a statement that a faulted unit skips, or leaves at the check that fails.

@@ -68,6 +68,15 @@ pub const LEADING_ZEROS_64: &str = "fn leading_zeros64(x: u64) -> u32 {
     return select(countLeadingZeros(high), 32u + countLeadingZeros(u32(x)), high == 0u);
 }";
 
+/// Mesa's `round` of an `f64` gives 1 for 1.5.
+pub const ROUND_F64: &str = "fn round_f64(x: f64) -> f64 {
+    let whole = trunc(x);
+    let rest = abs(x - whole);
+    let odd = trunc(whole * 0.5lf) != whole * 0.5lf;
+    let away = whole + select(1.0lf, -1.0lf, (x < 0.0lf));
+    return select(whole, away, (rest > 0.5lf) | ((rest == 0.5lf) & odd));
+}";
+
 /// Goes by the bits, since a driver may assume that `x == x`.
 pub fn is_nan(ty: Type) -> &'static str {
     match ty {

@@ -12,6 +12,7 @@
 
 mod access;
 mod barriers;
+mod ceilings;
 mod entry;
 mod expr;
 mod faults;
@@ -88,15 +89,15 @@ pub fn write(kernel: &Kernel) -> Module {
     let quads = Quads::find(&mut kernel);
     let kernel = lower_control(kernel);
     let layout = Layout::new(&kernel, &owned, &quads);
-    let shape = entry::Shape { tile, invocations, subgroups, faults, owned };
-    let source = entry::module(&kernel, &layout, &quads, &shape);
-
     let mut types = Vec::new();
     walk(&kernel.body, &mut |stmt| {
         let defined = if let Stmt::Let(value, _) = stmt { Some(*value) } else { None };
         let values = stmt.operands().into_iter().chain(defined);
         types.extend(values.map(|value| value.ty()).filter(|ty| ty.size() == 8));
     });
+    let (float64, int64) = (types.contains(&Type::F64), !types.is_empty());
+    let shape = entry::Shape { tile, invocations, subgroups, faults, float64, owned };
+    let source = entry::module(&kernel, &layout, &quads, &shape);
     Module {
         source,
         invocations,
@@ -105,8 +106,8 @@ pub fn write(kernel: &Kernel) -> Module {
         buffers: layout.buffers,
         faults,
         tables: layout.tables,
-        float64: types.contains(&Type::F64),
-        int64: !types.is_empty(),
+        float64,
+        int64,
         subgroups,
     }
 }
