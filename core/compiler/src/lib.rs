@@ -4,5 +4,8 @@
 //! [`back`] writes it out as Rust lanes and as WGSL.
 
 pub mod back;
+pub mod expand;
+pub mod front;
 pub mod ir;
 pub mod passes;
+mod prelude;

@@ -25,6 +25,7 @@ pub use call::{Call, Kernel};
 pub use error::Message;
 pub use error::{Error, Fault, FaultKind, Limit};
 pub use grid::Grid;
+pub use kernlet_macros::kernels;
 pub use simd::Simd;
 
 /// What a runtime needs to take a [`Call`] and run it. Most programs never name these.
@@ -42,5 +43,8 @@ pub mod __private {
     pub use crate::error::FaultKind;
     pub use crate::if_wgsl;
     pub use crate::lanes::*;
+    pub use crate::lang::pack::*;
     pub use crate::shader::*;
+    pub use bytemuck::{Pod, Zeroable};
+    pub use kernlet_macros::resume;
 }

@@ -11,3 +11,20 @@ mod inlined;
 pub fn inlined(_: TokenStream, item: TokenStream) -> TokenStream {
     inlined::expand(syn::parse_macro_input!(item)).into()
 }
+
+/// Compiles the `#[kernel]` functions of a module, for every device.
+///
+/// Each becomes a function that takes buffers or slices and gives a `Call` to run or launch. The
+/// module's other items stay as they are written, and the kernels of this module and of others
+/// may use them. `docs/language.md` is the reference.
+#[proc_macro_attribute]
+pub fn kernels(attribute: TokenStream, item: TokenStream) -> TokenStream {
+    kernlet_compiler::expand::kernels(attribute.into(), item.into()).into()
+}
+
+/// Goes on expanding a kernel module, with the tokens of a module that it imports.
+#[doc(hidden)]
+#[proc_macro]
+pub fn resume(state: TokenStream) -> TokenStream {
+    kernlet_compiler::expand::resume(state.into()).into()
+}

@@ -1,0 +1,138 @@
+//! What `#[kernels]` expands to.
+//!
+//! The expansion has two halves. The first needs only the module's own tokens: its items as they
+//! were written, the source of its kernels for rustc to check, and its export. The second is the
+//! compiled kernels and their launchers, and may have to wait for the modules that it imports.
+
+mod launcher;
+mod link;
+mod structs;
+
+use crate::front::attribute::{Options, is_kernel};
+use crate::front::error::{Error, Import};
+use crate::front::{Program, items, kernel_functions, resolve};
+use crate::{back, passes};
+use launcher::Launcher;
+use link::State;
+use proc_macro2::TokenStream;
+use quote::{ToTokens, quote};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use syn::{Item, ItemFn, ItemMod};
+
+/// Expands `#[kernels(attribute)] item`.
+pub fn kernels(attribute: TokenStream, item: TokenStream) -> TokenStream {
+    let refuse = |tokens: &dyn ToTokens, message: &str| {
+        let error = syn::Error::new_spanned(tokens.to_token_stream(), message).into_compile_error();
+        quote!(#error #item)
+    };
+    let mut module = match syn::parse2(item.clone()) {
+        Ok(Item::Mod(module)) if module.content.is_some() => module,
+        Ok(_) => return refuse(&item, "`#[kernels]` goes on a module with a body: `mod name { .. }`"),
+        Err(error) => return error.into_compile_error(),
+    };
+    let misuse = (!attribute.is_empty()).then(|| {
+        let message = "`#[kernels]` takes no arguments: put them in each `#[kernel(..)]`";
+        syn::Error::new_spanned(attribute, message).into_compile_error()
+    });
+    let krate = crate_path(&module);
+    let (identity, export) = link::export(&module);
+    let compiled = compile(&State::new(identity, module.clone()));
+    let plain_data = structs::implementations(&module, &krate);
+
+    let items = &mut module.content.as_mut().expect("it has a body").1;
+    let is_source = |item: &mut Item| {
+        let Item::Fn(function) = item else { return false };
+        let is_source = function.attrs.extract_if(.., |attr| is_kernel(attr)).count() > 0;
+        if is_source {
+            function.vis = syn::Visibility::Inherited;
+        }
+        is_source
+    };
+    let sources: Vec<Item> = items.extract_if(.., is_source).collect();
+    items.push(Item::Verbatim(quote! {
+        // A kernel's name belongs to its launcher, so its source goes where no path can name it.
+        // rustc takes group memory for a variable that only this unit reads.
+        #[allow(dead_code, unused_assignments, clippy::all, clippy::pedantic, clippy::nursery)]
+        const _: () = { #(#sources)* };
+        #misuse #export #plain_data #compiled
+    }));
+    module.into_token_stream()
+}
+
+/// Goes on with an expansion, now that another module has added its tokens to `state`.
+pub fn resume(state: TokenStream) -> TokenStream {
+    syn::parse2(state).map_or_else(syn::Error::into_compile_error, |state| compile(&state))
+}
+
+/// The name that the user's crate has for Kernlet: the `X` of `use X::lang::*`.
+fn crate_path(module: &ItemMod) -> TokenStream {
+    let imports = module.content.iter().flat_map(|(_, items)| items).flat_map(|item| match item {
+        Item::Use(item) => items::uses(item),
+        _ => Vec::new(),
+    });
+    let name = imports.map(|import| import.path).find_map(|path| match &path[..] {
+        [name, lang, ..] if lang == "lang" && resolve::is_crate_name(&path[..1]) => Some(name.clone()),
+        _ => None,
+    });
+    name.map_or(quote!(::kernlet), |name| {
+        let name = quote::format_ident!("{}", name.to_string());
+        quote!(::#name)
+    })
+}
+
+/// The compiled kernels and their launchers, or else a request for another module.
+fn compile(state: &State) -> TokenStream {
+    let (krate, mut program) = (crate_path(state.root()), state.program());
+    let mut lowered = Vec::new();
+    for function in kernel_functions(state.root()) {
+        let result = match guarded(function, || lower(&mut program, function)) {
+            Err(Error::Missing(import)) => match state.request(&import, &krate) {
+                Some(request) => return request,
+                None => Err(unreachable_import(&import)),
+            },
+            Err(error) => {
+                // It may have stopped anywhere.
+                program = state.program();
+                Err(error)
+            }
+            kernels => kernels,
+        };
+        lowered.push((function, result));
+    }
+    let emit = |(function, kernels): (&ItemFn, Result<Instances, Error>)| {
+        let launcher = Launcher::new(function, &krate);
+        let finish = |(arguments, kernel)| Ok((arguments, back::kernel_items(&passes::run(kernel)?)));
+        match guarded(function, || kernels?.into_iter().map(finish).collect()) {
+            Ok(instances) => launcher.compiled(instances),
+            Err(error) => launcher.refused(error),
+        }
+    };
+    lowered.into_iter().map(emit).collect()
+}
+
+/// Each instance of a kernel, with its generic arguments.
+type Instances<T = crate::ir::Kernel> = Vec<(Vec<syn::GenericArgument>, T)>;
+
+fn lower(program: &mut Program, function: &ItemFn) -> Result<Instances, Error> {
+    let options = Options::of(function)?;
+    let kernels = program.kernel(function, &options)?.into_iter();
+    Ok(kernels.map(|(nth, kernel)| (options.instances[nth].clone(), kernel)).collect())
+}
+
+/// The compiler trusts rustc to reject invalid Rust, so a panic most likely means that it will.
+fn guarded<T>(function: &ItemFn, work: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
+        let text = panic.downcast_ref::<String>().map(String::as_str);
+        let text = text.or(panic.downcast_ref::<&str>().copied()).unwrap_or("no message");
+        let message = format!("Kernlet failed on this kernel, which is a bug in Kernlet: {text}");
+        Err(Error::Mistake(function.sig.ident.span(), message))
+    })
+}
+
+fn unreachable_import(Import { wanted, .. }: &Import) -> Error {
+    let message = format!(
+        "kernels in other modules cannot follow this path to `{wanted}`: \
+         import it with a `use` line at the top of its `#[kernels]` module"
+    );
+    Error::Unsupported(wanted.span(), message)
+}

@@ -1,0 +1,67 @@
+//! What makes the user's structs usable as arguments and as the elements of buffers.
+//!
+//! Every struct gets these implementations, under bounds that rustc settles. A bound with `for<'_>`
+//! may be false, and then the implementation just does not apply.
+
+use crate::front::items::lists;
+use proc_macro2::TokenStream;
+use quote::quote;
+use syn::{Item, ItemMod, ItemStruct};
+
+pub fn implementations(module: &ItemMod, krate: &TokenStream) -> TokenStream {
+    let items = || module.content.iter().flat_map(|(_, items)| items);
+    let implement = |item: &ItemStruct| {
+        let has = |name: &str| lists(&item.attrs, "derive", name) || items().any(|it| implements(it, name, item));
+        let conditions = item.attrs.iter().filter(|attr| attr.path().is_ident("cfg"));
+        let repr = |word| lists(&item.attrs, "repr", word);
+        let is_plain = (repr("C") || repr("transparent")) && item.generics.params.is_empty();
+        let pod = (is_plain && !has("Pod")).then(|| pod(item, krate, has("Zeroable")));
+        let argument = (!repr("packed")).then(|| argument(item, krate));
+        quote!(#(#conditions)* const _: () = { #argument #pod };)
+    };
+    let is_fixed = |item: &ItemStruct| {
+        let mut attrs = item.fields.iter().flat_map(|field| &field.attrs);
+        item.generics.lifetimes().next().is_none() && !attrs.any(|attr| attr.path().is_ident("cfg"))
+    };
+    let structs = items().filter_map(|item| match item {
+        Item::Struct(item) if is_fixed(item) => Some(item),
+        _ => None,
+    });
+    structs.map(implement).collect()
+}
+
+fn implements(item: &Item, name: &str, target: &ItemStruct) -> bool {
+    let Item::Impl(syn::ItemImpl { trait_: Some((_, path, _)), self_ty, .. }) = item else { return false };
+    path.segments.last().is_some_and(|last| last.ident == name)
+        && matches!(&**self_ty, syn::Type::Path(ty) if ty.path.is_ident(&target.ident))
+}
+
+fn argument(item: &ItemStruct, krate: &TokenStream) -> TokenStream {
+    let (name, (params, args, clause)) = (&item.ident, item.generics.split_for_impl());
+    let (members, types) = (item.fields.members(), item.fields.iter().map(|field| &field.ty));
+    let bounds = clause.iter().flat_map(|clause| &clause.predicates);
+    quote! {
+        impl #params #krate::__private::Argument for #name #args
+        where
+            #(#bounds,)* #(for<'__a> #types: #krate::__private::Argument,)*
+        {
+            #[inline(always)]
+            fn pack(&self, __words: &mut #krate::__private::Packer<'_>) {
+                #(#krate::__private::Argument::pack(&self.#members, __words);)*
+            }
+        }
+    }
+}
+
+fn pod(item: &ItemStruct, krate: &TokenStream, is_zeroable: bool) -> TokenStream {
+    let (name, private) = (&item.ident, quote!(#krate::__private));
+    let types: Vec<_> = item.fields.iter().map(|field| &field.ty).collect();
+    let padding = quote!(::core::mem::size_of::<#name>() #(- ::core::mem::size_of::<#types>())*);
+    let bounds = quote! {
+        for<'__a> #name: ::core::marker::Copy,
+        #(for<'__a> #types: #private::Pod,)*
+        for<'__a> [(); #padding]: #private::NoPadding,
+    };
+    let zeroable = (!is_zeroable).then(|| quote!(unsafe impl #private::Zeroable for #name where #bounds {}));
+    quote!(#zeroable unsafe impl #private::Pod for #name where #bounds {})
+}

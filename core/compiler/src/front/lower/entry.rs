@@ -1,0 +1,277 @@
+//! A kernel's instances, its group size, and the layout of its arguments.
+
+use super::node::{Cell, Node};
+use super::{Lowered, Lowerer, settle};
+use crate::front::Program;
+use crate::front::annotation::{Env, refuse_cfg};
+use crate::front::attribute::Options;
+use crate::front::check::span_of;
+use crate::front::error::{Result, unsupported};
+use crate::front::items::{Function, lists, name_of};
+use crate::front::members::Instance;
+use crate::front::types::{Shape, Ty};
+use crate::ir::{Binary, Buffer, Expr, Kernel, Memory, MemoryId, Space, Type, Value};
+use proc_macro2::Ident;
+use quote::format_ident;
+use std::rc::Rc;
+use syn::spanned::Spanned;
+
+/// The group of a kernel that does not give one.
+const DEFAULT_GROUP: [u32; 3] = [64, 1, 1];
+const MAX_UNITS: i128 = 1024;
+/// `kernlet::launch::MAX_BUFFERS`.
+const MAX_BUFFERS: usize = 32;
+/// The most words that the arguments other than slices may take.
+const MAX_WORDS: u64 = 1024;
+
+/// A parameter of a kernel, as it is written.
+pub struct Argument<'a> {
+    pub name: Ident,
+    pub ty: &'a syn::Type,
+    /// For a slice: the element that the host passes, and whether it is `&mut`.
+    pub slice: Option<(&'a syn::Type, bool)>,
+    pub is_atomic: bool,
+}
+
+fn bare(ty: &syn::Type) -> &syn::Type {
+    match ty {
+        syn::Type::Group(it) => bare(&it.elem),
+        syn::Type::Paren(it) => bare(&it.elem),
+        _ => ty,
+    }
+}
+
+/// The `T` of `Atomic<T>`.
+fn atomic(ty: &syn::Type) -> Option<&syn::Type> {
+    let syn::Type::Path(ty) = bare(ty) else { return None };
+    let last = ty.path.segments.last().filter(|last| last.ident == "Atomic")?;
+    let syn::PathArguments::AngleBracketed(list) = &last.arguments else { return None };
+    let syn::GenericArgument::Type(inner) = list.args.first()? else { return None };
+    Some(inner)
+}
+
+pub fn argument<'a>(nth: usize, pattern: &syn::Pat, ty: &'a syn::Type) -> Argument<'a> {
+    let name = match pattern {
+        syn::Pat::Ident(binder) => binder.ident.clone(),
+        _ => format_ident!("argument_{nth}"),
+    };
+    if let syn::Type::Reference(reference) = bare(ty)
+        && let syn::Type::Slice(slice) = bare(&reference.elem)
+    {
+        let inner = atomic(&slice.elem);
+        let slice = Some((inner.unwrap_or(&slice.elem), reference.mutability.is_some()));
+        return Argument { name, ty, slice, is_atomic: inner.is_some() };
+    }
+    Argument { name, ty, slice: None, is_atomic: false }
+}
+
+impl Program {
+    /// Lowers each distinct instance of a kernel of the first module, with its place in the list.
+    pub(crate) fn kernel(&mut self, item: &syn::ItemFn, options: &Options) -> Result<Vec<(usize, Kernel)>> {
+        let sig = &item.sig;
+        if let syn::ReturnType::Type(_, ty) = &sig.output
+            && !matches!(&**ty, syn::Type::Tuple(unit) if unit.elems.is_empty())
+        {
+            return unsupported(ty.span(), "a kernel returns nothing: write to a `&mut` slice");
+        }
+        if let Some(token) = sig.asyncness {
+            return unsupported(token.span, "a kernel cannot be `async`: remove this");
+        }
+        for input in &sig.inputs {
+            match input {
+                syn::FnArg::Typed(input) => refuse_cfg(&input.attrs)?,
+                syn::FnArg::Receiver(_) => return unsupported(input.span(), "a kernel has no `self`"),
+            }
+        }
+        let function = Rc::new(Function::new(self.modules[0].1, None, sig.clone(), (*item.block).clone()));
+        // Functions are known by their addresses, so this one has to stay alive.
+        self.members.entry(String::new()).or_default().push(function.clone());
+        let (mut kernels, mut seen) = (Vec::new(), Vec::new());
+        for (nth, written) in options.instances.iter().enumerate() {
+            let env = Env::new(function.scope, &[], &[]);
+            let args = function.generics.iter().zip(written).map(|(generic, it)| self.argument(generic, it, &env));
+            let instance = Instance { args: args.collect::<Result<_>>()?, function: function.clone() };
+            if !seen.contains(&instance.args) {
+                kernels.push((nth, self.instance(&instance, options)?));
+                seen.push(instance.args);
+            }
+        }
+        Ok(kernels)
+    }
+
+    fn instance(&mut self, instance: &Instance, options: &Options) -> Result<Kernel> {
+        let (function, env) = (&instance.function, self.env(instance)?);
+        let mut name = name_of(&function.name);
+        if !instance.args.is_empty() {
+            let show = |(generic, arg): &(Rc<crate::front::items::Generic>, Ty)| match &generic.const_ty {
+                Some(syn::Type::Path(ty)) if ty.path.is_ident("bool") => (*arg == Ty::Const(1)).to_string(),
+                _ => self.show(arg),
+            };
+            name = format!("{name}<{}>", env.generics.iter().map(show).collect::<Vec<_>>().join(", "));
+        }
+        let group = options.group.as_ref().map_or(Ok(DEFAULT_GROUP), |it| self.group(it, &env))?;
+        let kernel = Kernel { name, group, strict: options.strict, ..Kernel::default() };
+        let (types, _) = self.signature(instance)?;
+        let mut lowerer = Lowerer::new(self, kernel, function.name.span());
+        let args = function.params.iter().zip(&types).enumerate();
+        let args = args.map(|(nth, ((pattern, written), ty))| lowerer.argument(&argument(nth, pattern, written), ty));
+        let args = args.collect::<Lowered<Vec<_>>>();
+        settle(args.and_then(|args| lowerer.call(instance, &types, &args)))?;
+        Ok(lowerer.ir.kernel)
+    }
+
+    fn group(&mut self, written: &syn::Expr, env: &Env) -> Result<[u32; 3]> {
+        let any = self.infer.fresh(crate::front::types::Class::Any);
+        let sizes = match self.integers(written, &any, env) {
+            // rustc never sees the attribute, so it would not report the mistake.
+            Err(crate::front::error::Error::Mistake(span, message)) => return unsupported(span, message),
+            sizes => sizes?,
+        };
+        let is_valid = |size: &i128| (1..=MAX_UNITS).contains(size);
+        if !(1..=3).contains(&sizes.len()) || !sizes.iter().all(is_valid) || !is_valid(&sizes.iter().product()) {
+            let message = format!("a group has 1 to {MAX_UNITS} units: write `n`, `[x, y]` or `[x, y, z]`");
+            return unsupported(span_of(written), message);
+        }
+        Ok([0, 1, 2].map(|axis| sizes.get(axis).map_or(1, |size| *size as u32)))
+    }
+}
+
+impl Lowerer<'_> {
+    fn argument(&mut self, argument: &Argument, ty: &Ty) -> Lowered {
+        self.span = argument.ty.span();
+        let name = name_of(&argument.name);
+        let (Some((_, writable)), Some(slice)) = (argument.slice, ty.inside(Shape::Ref)) else {
+            let is_mutable = matches!(bare(argument.ty), syn::Type::Reference(it) if it.mutability.is_some());
+            let inner = ty.inside(Shape::Ref).unwrap_or(ty);
+            let shapes = [Shape::Ref, Shape::Slice, Shape::Atomic, Shape::Iter];
+            if is_mutable || matches!(inner, Ty::Var(_)) || self.program.holds(inner, &shapes)? {
+                return self.unsupported("a kernel takes plain values, `&[T]` and `&mut [T]`: write one of those");
+            }
+            self.scalars(inner)?;
+            let value = self.words(inner)?;
+            return match inner == ty {
+                true => Ok(value),
+                false => self.hold(inner, value, false, &name).map(Node::reference),
+            };
+        };
+        let (number, element) = (self.ir.kernel.buffers.len(), &slice.parts()[0]);
+        if number == MAX_BUFFERS {
+            return self.unsupported(format!("a kernel takes up to {MAX_BUFFERS} slices: join some in a struct"));
+        }
+        if argument.is_atomic && !writable {
+            return self.unsupported("a kernel writes its atomics: write `&mut [Atomic<T>]`");
+        }
+        let stored = match element.inside(Shape::Atomic).filter(|_| argument.is_atomic) {
+            Some(inner) => self.require_atomic(element).map(|()| inner)?,
+            None => element,
+        };
+        self.scalars(stored)?;
+        let element_size = self.size_of(stored)?;
+        if element_size == 0 {
+            return self.unsupported("the elements of a slice cannot be empty: give the type a field");
+        }
+        self.ir.kernel.buffers.push(Buffer { name: name.clone(), element_size, writable });
+        let memory = Memory { name, ty: Type::U8, space: Space::Buffer(number as u32), atomic: argument.is_atomic };
+        let first = self.overlay(stored, &memory, 0, &[element_size])?.with_cells(|cell| cell.frozen = !writable);
+        let len = self.ir.emit(Type::U32, Expr::Len(number as u32));
+        Ok(Node::Run { first: first.into(), len, name: memory.name.into() }.reference())
+    }
+
+    /// Reads a `ty` from the next words.
+    fn words(&mut self, ty: &Ty) -> Lowered {
+        let Some(scalar) = ty.scalar() else { return self.each_part(ty, |it, _, ty| it.words(ty)) };
+        let mut word = || {
+            self.ir.kernel.words += 1;
+            self.ir.emit(Type::U32, Expr::Word(self.ir.kernel.words - 1))
+        };
+        let (low, high) = (word(), (scalar.size() == 8).then(word));
+        if u64::from(self.ir.kernel.words) > MAX_WORDS {
+            return self.unsupported(format!(
+                "the plain arguments of a kernel hold up to {MAX_WORDS} numbers: pass this as a slice"
+            ));
+        }
+        if scalar == Type::Bool {
+            return Ok(Node::Value(self.ir.binary(Binary::Lt, Value::u32(0), low)));
+        }
+        let mut bits = self.ir.cast(low, scalar.unsigned());
+        if let Some(high) = high {
+            let high = self.ir.cast(high, Type::U64);
+            let high = self.ir.binary(Binary::Shl, high, Value::u32(32));
+            bits = self.ir.binary(Binary::Or, bits, high);
+        }
+        Ok(Node::Value(match scalar.is_float() {
+            true => self.ir.bitcast(bits, scalar),
+            false => self.ir.cast(bits, scalar),
+        }))
+    }
+
+    /// The place of a `ty` in a buffer. `offset` and `strides` count bytes.
+    fn overlay(&mut self, ty: &Ty, buffer: &Memory, mut offset: u32, strides: &[u32]) -> Lowered {
+        if let (Some(element), Some(len)) = (ty.inside(Shape::Array), ty.length()) {
+            let strides = [strides, &[self.size_of(element)?]].concat();
+            let first = self.overlay(element, buffer, offset, &strides)?.into();
+            return Ok(Node::Run { first, len: Value::u32(len), name: buffer.name.as_str().into() });
+        }
+        let Some(scalar) = ty.scalar() else {
+            return self.each_part(ty, |it, _, ty| {
+                let start = offset;
+                offset += it.size_of(ty)?;
+                it.overlay(ty, buffer, start, strides)
+            });
+        };
+        let is_same = |known: &Memory| known.space == buffer.space && known.ty == scalar;
+        let memory = match self.ir.kernel.memories.iter().position(is_same) {
+            Some(known) => MemoryId(known as u32),
+            None => self.ir.memory(Memory { ty: scalar, ..buffer.clone() }),
+        };
+        let strides = strides.iter().map(|stride| stride / scalar.size()).collect();
+        Ok(Node::Cell(Cell { memory, offset: offset / scalar.size(), terms: Vec::new(), strides, frozen: false }))
+    }
+
+    /// The bytes in a type that has the same layout on every device.
+    pub(super) fn size_of(&mut self, ty: &Ty) -> Lowered<u32> {
+        self.scalars(ty)?;
+        self.layout(ty).map(|(size, _)| size)
+    }
+
+    /// The size and the alignment.
+    fn layout(&mut self, ty: &Ty) -> Lowered<(u32, u32)> {
+        let instead = match (ty, ty.length()) {
+            (Ty::Scalar(scalar), _) if *scalar != Type::Bool => return Ok((scalar.size(), scalar.size())),
+            (_, Some(len)) => return self.layout(&ty.parts()[0]).map(|(size, align)| (size * len, align)),
+            (Ty::Built(Shape::Struct(id), _), _) => match self.struct_layout(*id, ty)? {
+                Ok(layout) => return Ok(layout),
+                Err(instead) => instead,
+            },
+            (Ty::Scalar(_) | Ty::Size(_), _) => "use `u32`, or another integer of a fixed size",
+            (Ty::Built(Shape::Atomic, _), _) => "write the argument as `&mut [Atomic<T>]`",
+            _ => "use an array, a vector or a `#[repr(C)]` struct",
+        };
+        self.unsupported(format!("`{}` cannot be in a buffer: {instead}", self.program.show(ty)))
+    }
+
+    fn struct_layout(&mut self, id: usize, ty: &Ty) -> Lowered<std::result::Result<(u32, u32), &'static str>> {
+        const PADDED: &str = "it has padding, so reorder its fields or fill the gap with another";
+        let def = self.program.structs[id].clone();
+        let repr = |word| lists(&def.item.attrs, "repr", word);
+        if !(repr("C") || repr("transparent")) || repr("packed") {
+            return Ok(Err("give it `#[repr(C)]`, and no `packed`"));
+        }
+        if !self.derives(ty, "Copy") {
+            return Ok(Err("give it `#[derive(Clone, Copy)]`"));
+        }
+        if !def.generics.is_empty() && !self.derives(ty, "Pod") {
+            return Ok(Err("it is generic, so define a struct for these types"));
+        }
+        let stated = (0..30).map(|log| 1 << log).find(|n| lists(&def.item.attrs, "repr", &format!("({n})")));
+        let (mut size, mut align) = (0u32, stated.unwrap_or(1));
+        for (_, field) in self.program.fields(ty)?.iter() {
+            let (field_size, field_align) = self.layout(field)?;
+            if !size.is_multiple_of(field_align) {
+                return Ok(Err(PADDED));
+            }
+            (size, align) = (size + field_size, align.max(field_align));
+        }
+        Ok(if size.is_multiple_of(align) { Ok((size, align)) } else { Err(PADDED) })
+    }
+}

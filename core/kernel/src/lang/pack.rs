@@ -1,0 +1,140 @@
+//! What launchers use to turn their arguments into a call.
+
+use crate::argument::Binding;
+use crate::call::Kernel;
+use crate::descriptor::Descriptor;
+use bytemuck::Zeroable;
+use core::ops::{Range, RangeInclusive};
+use half::f16;
+
+/// An instance that its kernel lists.
+#[diagnostic::on_unimplemented(
+    message = "the kernel has no instance `{Self}`",
+    label = "this instance is not listed",
+    note = "add it to the kernel's `#[kernel(instances(..))]`"
+)]
+pub trait Listed<const BUFFERS: usize>:
+    Kernel<Bindings = [Binding; BUFFERS], Words: Zeroable + AsMut<[u32]>>
+{
+}
+
+/// `[(); N]` has this if a struct has `N` bytes of padding, and `N` is zero.
+#[diagnostic::on_unimplemented(message = "a struct in a buffer cannot have padding")]
+pub trait NoPadding {}
+impl NoPadding for [(); 0] {}
+
+/// Fails unless rustc and the kernel agree on the size of each slice's elements. Neither allows
+/// padding, so they then agree on where each field is.
+pub const fn check_layout<K: Kernel>(sizes: &[usize]) {
+    let mut nth = 0;
+    while nth < sizes.len() {
+        let expected = K::DESCRIPTOR.buffers[nth].element_size as usize;
+        assert!(sizes[nth] == expected, "an element has a different size in the kernel");
+        nth += 1;
+    }
+}
+
+/// Naming this function makes rustc evaluate the descriptor.
+pub fn descriptor<K: Kernel>() -> &'static Descriptor {
+    K::DESCRIPTOR
+}
+
+/// The words that `fill` packs, and the first argument that has a size too large for a kernel.
+#[inline(always)]
+pub fn pack<W: Zeroable + AsMut<[u32]>>(
+    fill: impl FnOnce(&mut Packer<'_>),
+) -> (W, Option<(&'static str, usize)>) {
+    let mut words = W::zeroed();
+    let mut packer = Packer { words: words.as_mut().iter_mut(), name: "", oversized: None };
+    fill(&mut packer);
+    let oversized = packer.oversized;
+    (words, oversized)
+}
+
+/// Writes arguments as words, one scalar after another.
+pub struct Packer<'a> {
+    words: core::slice::IterMut<'a, u32>,
+    name: &'static str,
+    oversized: Option<(&'static str, usize)>,
+}
+
+impl Packer<'_> {
+    /// Packs the next argument.
+    #[inline(always)]
+    pub fn argument(&mut self, name: &'static str, value: &impl Argument) {
+        self.name = name;
+        value.pack(self);
+    }
+
+    #[inline(always)]
+    fn push(&mut self, word: u32) {
+        if let Some(next) = self.words.next() {
+            *next = word;
+        }
+    }
+
+    #[inline(always)]
+    fn size(&mut self, word: u32, fits: bool, magnitude: usize) {
+        if !fits && self.oversized.is_none() {
+            self.oversized = Some((self.name, magnitude));
+        }
+        self.push(word);
+    }
+}
+
+/// What a kernel can take by value.
+#[diagnostic::on_unimplemented(message = "a kernel cannot take a `{Self}`")]
+pub trait Argument {
+    #[doc(hidden)]
+    fn pack(&self, words: &mut Packer<'_>);
+}
+
+macro_rules! arguments {
+    ($($(for[$($generics:tt)*])? ($($ty:ty),*) |$this:pat_param, $words:ident| $body:expr;)*) => {
+        $(arguments!(@each [$($($generics)*)?] ($($ty),*) |$this, $words| $body);)*
+    };
+    (@each $generics:tt ($($ty:ty),*) |$this:pat_param, $words:ident| $body:expr) => {
+        $(arguments!(@one $generics $ty, |$this, $words| $body);)*
+    };
+    (@one [$($generics:tt)*] $ty:ty, |$this:pat_param, $words:ident| $body:expr) => {
+        impl<$($generics)*> Argument for $ty {
+            #[inline(always)]
+            fn pack(&self, $words: &mut Packer<'_>) {
+                let $this = self;
+                $body
+            }
+        }
+    };
+}
+
+arguments! {
+    (bool, u8, u16, u32) |&it, words| words.push(it.into());
+    (i8, i16, i32) |&it, words| words.push(i32::from(it).cast_unsigned());
+    (u64, i64) |&it, words| [it as u32, (it >> 32) as u32].pack(words);
+    (f16, f32, f64) |it, words| it.to_bits().pack(words);
+    (usize) |&it, words| words.size(it as u32, u32::try_from(it).is_ok(), it);
+    (isize) |&it, words| words.size(it as u32, i32::try_from(it).is_ok(), it.unsigned_abs());
+    (()) |_, _words| ();
+    for[T: Argument] (&T) |it, words| T::pack(it, words);
+    for[T: Argument, const N: usize] ([T; N]) |it, words| it.iter().for_each(|it| it.pack(words));
+    for[T: Argument] (Range<T>) |it, words| (&it.start, &it.end).pack(words);
+    for[T: Argument] (RangeInclusive<T>) |it, words| (it.start(), it.end()).pack(words);
+}
+
+macro_rules! tuples {
+    () => {};
+    ($First:ident $($Rest:ident)*) => {
+        impl<$First: Argument, $($Rest: Argument),*> Argument for ($First, $($Rest,)*) {
+            #[inline(always)]
+            #[allow(non_snake_case)]
+            fn pack(&self, words: &mut Packer<'_>) {
+                let ($First, $($Rest,)*) = self;
+                $First.pack(words);
+                $($Rest.pack(words);)*
+            }
+        }
+        tuples!($($Rest)*);
+    };
+}
+
+tuples!(A B C D E F G H I J K L);
