@@ -51,7 +51,7 @@ pub trait Register: Copy {
     /// Lanes in each vector.
     const N: usize;
     /// A bit for every lane.
-    const ALL: Bits = Bits::MAX >> (Bits::BITS as usize - Self::N);
+    const ALL: Bits = Bits::MAX >> (Bits::BITS as usize).saturating_sub(Self::N);
 
     type Bool: Copy;
     type U32: Vector<u32>;
