@@ -31,7 +31,9 @@ impl<'a> Launcher<'a> {
         let generics = function.sig.generics.params.iter().filter_map(|param| match param {
             GenericParam::Lifetime(_) => None,
             GenericParam::Type(syn::TypeParam { ident, .. }) => Some((quote!(#ident), ident)),
-            GenericParam::Const(syn::ConstParam { ident, ty, .. }) => Some((quote!(const #ident: #ty), ident)),
+            GenericParam::Const(syn::ConstParam { ident, ty, .. }) => {
+                Some((quote!(const #ident: #ty), ident))
+            }
         });
         let (params, names) = generics.unzip();
         let conditions = function.attrs.iter().filter(|attr| attr.path().is_ident("cfg"));
@@ -40,7 +42,9 @@ impl<'a> Launcher<'a> {
     }
 
     fn slices(&self) -> impl Iterator<Item = (&Ident, &syn::Type, bool)> {
-        self.arguments.iter().filter_map(|it| it.slice.map(|(element, writes)| (&it.name, element, writes)))
+        self.arguments
+            .iter()
+            .filter_map(|it| it.slice.map(|(element, writes)| (&it.name, element, writes)))
     }
 
     /// The items for a kernel, given the associated items of each of its instances.
@@ -63,7 +67,9 @@ impl<'a> Launcher<'a> {
             // SAFETY: each binding has its parameter's type and access, and is borrowed by the call.
             unsafe { #private::Call::new([#(#bindings),*], __packed, __oversized) }
         };
-        let instances = instances.iter().map(|(args, items)| self.implement(quote!(), quote!(#(#args),*), items));
+        let instances = instances
+            .iter()
+            .map(|(args, items)| self.implement(quote!(), quote!(#(#args),*), items));
         self.assemble(&body, true, &instances.collect())
     }
 
@@ -91,7 +97,12 @@ impl<'a> Launcher<'a> {
         self.assemble(&quote!(loop {}), false, &quote!(#blanket #forced))
     }
 
-    fn implement(&self, params: TokenStream, args: TokenStream, items: &TokenStream) -> TokenStream {
+    fn implement(
+        &self,
+        params: TokenStream,
+        args: TokenStream,
+        items: &TokenStream,
+    ) -> TokenStream {
         let (name, buffers) = (&self.function.sig.ident, self.slices().count());
         quote! {
             unsafe impl<#params> __k::Kernel for #name<#args> { #items }
@@ -99,14 +110,23 @@ impl<'a> Launcher<'a> {
         }
     }
 
-    fn assemble(&self, body: &TokenStream, is_typed: bool, implementations: &TokenStream) -> TokenStream {
+    fn assemble(
+        &self,
+        body: &TokenStream,
+        is_typed: bool,
+        implementations: &TokenStream,
+    ) -> TokenStream {
         let Self { function, private, params, names, conditions, .. } = self;
         let (vis, sig) = (&function.vis, &function.sig);
         let (name, unsafety, buffers) = (&sig.ident, &sig.unsafety, self.slices().count());
-        let is_kept = |attr: &&syn::Attribute| ["doc", "deprecated"].iter().any(|it| attr.path().is_ident(it));
+        let is_kept = |attr: &&syn::Attribute| {
+            ["doc", "deprecated"].iter().any(|it| attr.path().is_ident(it))
+        };
         let docs: Vec<_> = function.attrs.iter().filter(is_kept).collect();
         let summary = format!("The compiled kernel that the function `{}` calls.", name_of(name));
-        let fallback = docs.is_empty().then(|| quote!(#[doc = "A kernel. Give its arguments, then `run` or `launch` it."]));
+        let fallback = docs
+            .is_empty()
+            .then(|| quote!(#[doc = "A kernel. Give its arguments, then `run` or `launch` it."]));
         let call = syn::Lifetime::new("'call", Span::call_site());
         let inputs = self.arguments.iter().map(|Argument { name, ty, slice, .. }| {
             let element = slice.map(|(element, _)| element);
@@ -121,8 +141,10 @@ impl<'a> Launcher<'a> {
         let generics = &sig.generics.params;
         let bounds = sig.generics.where_clause.iter().flat_map(|clause| &clause.predicates);
         let types = sig.generics.type_params().map(|param| &param.ident);
-        let listed = (!names.is_empty()).then(|| quote!(#name<#(#names),*>: #private::Listed<#buffers>,));
-        let packable = self.arguments.iter().filter(|it| is_typed && !names.is_empty() && it.slice.is_none());
+        let listed =
+            (!names.is_empty()).then(|| quote!(#name<#(#names),*>: #private::Listed<#buffers>,));
+        let packable =
+            self.arguments.iter().filter(|it| is_typed && !names.is_empty() && it.slice.is_none());
         let packable = packable.map(|it| match it.ty {
             syn::Type::Reference(reference) => &reference.elem,
             ty => ty,

@@ -24,7 +24,7 @@ struct Answer {
     /// The number of the module that asked, and the path that it has for this one.
     from: usize,
     path: String,
-    /// The path to this module from the one being compiled.
+    /// The path to this module from the one being compiled. For that one, the path to Kernlet.
     route: TokenStream,
     identity: String,
     module: ItemMod,
@@ -46,8 +46,12 @@ impl Parse for State {
 }
 
 impl State {
-    pub fn new(identity: String, module: ItemMod) -> Self {
-        Self(vec![Answer { from: 0, path: String::new(), route: quote!(), identity, module }])
+    pub fn new(krate: TokenStream, identity: String, module: ItemMod) -> Self {
+        Self(vec![Answer { from: 0, path: String::new(), route: krate, identity, module }])
+    }
+
+    pub fn krate(&self) -> &TokenStream {
+        &self.0[0].route
     }
 
     pub fn root(&self) -> &ItemMod {
@@ -64,9 +68,9 @@ impl State {
     }
 
     /// The macro call that goes on with the tokens that `import` needs, if there is a way to them.
-    pub fn request(&self, import: &Import, krate: &TokenStream) -> Option<TokenStream> {
+    pub fn request(&self, import: &Import) -> Option<TokenStream> {
         let Import { from, path, wanted } = import;
-        let text = path_text(path);
+        let (krate, text) = (self.krate(), path_text(path));
         let is_first = |(nth, answer): &(usize, &Answer)| {
             self.0[..*nth].iter().all(|earlier| earlier.identity != answer.identity)
         };
@@ -83,7 +87,9 @@ impl State {
         let answers = self.0.iter().map(|Answer { from, path, route, identity, module }| {
             quote!(#from #path [#route] #identity #module)
         });
-        Some(quote!(#route::#name! { [#krate::__private::resume] #(#answers)* #from #text [#route] }))
+        Some(
+            quote!(#route::#name! { [#krate::__private::resume] #(#answers)* #from #text [#route] }),
+        )
     }
 }
 
@@ -104,7 +110,8 @@ pub fn export(module: &ItemMod) -> (String, TokenStream) {
     let (name, span) = (&module.ident, module.ident.span());
     let home = ["CARGO_PKG_NAME", "CARGO_PKG_VERSION", "CARGO_CRATE_NAME"].map(variable).join("/");
     let mut hasher = DefaultHasher::new();
-    (&home, span.file(), name.to_string(), EXPORTS.fetch_add(1, Ordering::Relaxed)).hash(&mut hasher);
+    (&home, span.file(), name.to_string(), EXPORTS.fetch_add(1, Ordering::Relaxed))
+        .hash(&mut hasher);
     let unique = format_ident!("__kernels_{:016x}", hasher.finish());
     let (identity, public) = (format!("{home} {unique}"), macro_name(name));
 
@@ -170,15 +177,18 @@ fn links(module: &ItemMod) -> Vec<Link> {
         }
     }
     let alias = |path: &[Ident]| {
-        let names = |import: &Use| import.name == Some(name_of(&path[0])) && import.path[0] != path[0];
+        let names =
+            |import: &Use| import.name == Some(name_of(&path[0])) && import.path[0] != path[0];
         imports.iter().find(|(import, _)| names(import))
     };
-    let is_rooted = |path: &Vec<Ident>| path[0] == "super" || path[0] == "crate" || alias(path).is_some();
+    let is_rooted =
+        |path: &Vec<Ident>| path[0] == "super" || path[0] == "crate" || alias(path).is_some();
     let of_imports = imports.iter().map(|(import, conditions)| {
         let end = import.path.len() - usize::from(import.name.is_some());
         (import.path[..end].to_vec(), conditions.clone())
     });
-    let paths = of_imports.chain(written.into_iter().filter(is_rooted).map(|path| (path, Vec::new())));
+    let paths =
+        of_imports.chain(written.into_iter().filter(is_rooted).map(|path| (path, Vec::new())));
     let mut links = Vec::<Link>::new();
     for (mut path, mut conditions) in paths.filter(|(path, _)| !path.is_empty()) {
         if let Some((import, more)) = alias(&path) {
@@ -189,7 +199,8 @@ fn links(module: &ItemMod) -> Vec<Link> {
         path.truncate(end.unwrap_or(path.len()));
         let is_here = path.first().is_none_or(|first| first == "self" || inner.contains(first));
         let is_new = links.iter().all(|link| link.path != path || !link.conditions.is_empty());
-        if !is_here && may_be_kernels(&path) && path.get(1).is_none_or(|it| it != "lang") && is_new {
+        if !is_here && may_be_kernels(&path) && path.get(1).is_none_or(|it| it != "lang") && is_new
+        {
             links.push(Link { path, conditions });
         }
     }
@@ -203,7 +214,9 @@ fn prefixes(tokens: TokenStream, all: &mut Vec<Vec<Ident>>) {
     let (mut path, mut colons) = (Vec::new(), 0);
     for token in tokens.into_iter().map(Some).chain([None]) {
         match &token {
-            Some(TokenTree::Punct(it)) if it.as_char() == ':' && (colons == 1 || it.spacing() == Spacing::Joint) => {
+            Some(TokenTree::Punct(it))
+                if it.as_char() == ':' && (colons == 1 || it.spacing() == Spacing::Joint) =>
+            {
                 colons += 1;
                 continue;
             }

@@ -27,7 +27,9 @@ pub fn kernels(attribute: TokenStream, item: TokenStream) -> TokenStream {
     };
     let mut module = match syn::parse2(item.clone()) {
         Ok(Item::Mod(module)) if module.content.is_some() => module,
-        Ok(_) => return refuse(&item, "`#[kernels]` goes on a module with a body: `mod name { .. }`"),
+        Ok(_) => {
+            return refuse(&item, "`#[kernels]` goes on a module with a body: `mod name { .. }`");
+        }
         Err(error) => return error.into_compile_error(),
     };
     let misuse = (!attribute.is_empty()).then(|| {
@@ -36,19 +38,12 @@ pub fn kernels(attribute: TokenStream, item: TokenStream) -> TokenStream {
     });
     let krate = crate_path(&module);
     let (identity, export) = link::export(&module);
-    let compiled = compile(&State::new(identity, module.clone()));
+    let compiled = compile(&State::new(krate.clone(), identity, module.clone()));
+    let sources: Vec<ItemFn> = kernel_functions(&module).cloned().map(source).collect();
     let plain_data = structs::implementations(&module, &krate);
 
     let items = &mut module.content.as_mut().expect("it has a body").1;
-    let is_source = |item: &mut Item| {
-        let Item::Fn(function) = item else { return false };
-        let is_source = function.attrs.extract_if(.., |attr| is_kernel(attr)).count() > 0;
-        if is_source {
-            function.vis = syn::Visibility::Inherited;
-        }
-        is_source
-    };
-    let sources: Vec<Item> = items.extract_if(.., is_source).collect();
+    items.retain(|item| !matches!(item, Item::Fn(it) if it.attrs.iter().any(is_kernel)));
     items.push(Item::Verbatim(quote! {
         // A kernel's name belongs to its launcher, so its source goes where no path can name it.
         // rustc takes group memory for a variable that only this unit reads.
@@ -59,34 +54,47 @@ pub fn kernels(attribute: TokenStream, item: TokenStream) -> TokenStream {
     module.into_token_stream()
 }
 
+/// A kernel as a plain function for rustc to check, which also mentions the size of its group.
+fn source(mut function: ItemFn) -> ItemFn {
+    if let Ok(Options { group: Some(group), .. }) = Options::of(&function) {
+        function.block.stmts.insert(0, syn::parse_quote!(let _ = #group;));
+    }
+    function.attrs.retain(|attr| !is_kernel(attr));
+    ItemFn { vis: syn::Visibility::Inherited, ..function }
+}
+
 /// Goes on with an expansion, now that another module has added its tokens to `state`.
 pub fn resume(state: TokenStream) -> TokenStream {
     syn::parse2(state).map_or_else(syn::Error::into_compile_error, |state| compile(&state))
 }
 
-/// The name that the user's crate has for Kernlet: the `X` of `use X::lang::*`.
+/// The name that the user's crate has for Kernlet: the `X` of `use X::lang::*` or of `#[X::kernels]`.
 fn crate_path(module: &ItemMod) -> TokenStream {
     let imports = module.content.iter().flat_map(|(_, items)| items).flat_map(|item| match item {
         Item::Use(item) => items::uses(item),
         _ => Vec::new(),
     });
-    let name = imports.map(|import| import.path).find_map(|path| match &path[..] {
-        [name, lang, ..] if lang == "lang" && resolve::is_crate_name(&path[..1]) => Some(name.clone()),
+    let imported = imports.map(|import| import.path).find_map(|path| match &path[..] {
+        [name, lang, ..] if lang == "lang" && resolve::is_crate_name(&path[..1]) => {
+            Some(name.to_string())
+        }
         _ => None,
     });
-    name.map_or(quote!(::kernlet), |name| {
-        let name = quote::format_ident!("{}", name.to_string());
-        quote!(::#name)
-    })
+    let written = || {
+        let text = proc_macro2::Span::call_site().source_text()?;
+        Some(text.strip_prefix("#[")?.strip_suffix("::kernels]")?.trim_start_matches(':').into())
+    };
+    let name = imported.or_else(written).and_then(|name| syn::parse_str::<syn::Ident>(&name).ok());
+    name.map_or(quote!(::kernlet), |name| quote!(::#name))
 }
 
 /// The compiled kernels and their launchers, or else a request for another module.
 fn compile(state: &State) -> TokenStream {
-    let (krate, mut program) = (crate_path(state.root()), state.program());
+    let (krate, mut program) = (state.krate(), state.program());
     let mut lowered = Vec::new();
     for function in kernel_functions(state.root()) {
         let result = match guarded(function, || lower(&mut program, function)) {
-            Err(Error::Missing(import)) => match state.request(&import, &krate) {
+            Err(Error::Missing(import)) => match state.request(&import) {
                 Some(request) => return request,
                 None => Err(unreachable_import(&import)),
             },
@@ -100,8 +108,9 @@ fn compile(state: &State) -> TokenStream {
         lowered.push((function, result));
     }
     let emit = |(function, kernels): (&ItemFn, Result<Instances, Error>)| {
-        let launcher = Launcher::new(function, &krate);
-        let finish = |(arguments, kernel)| Ok((arguments, back::kernel_items(&passes::run(kernel)?)));
+        let launcher = Launcher::new(function, krate);
+        let finish =
+            |(arguments, kernel)| Ok((arguments, back::kernel_items(&passes::run(kernel)?)));
         match guarded(function, || kernels?.into_iter().map(finish).collect()) {
             Ok(instances) => launcher.compiled(instances),
             Err(error) => launcher.refused(error),

@@ -11,7 +11,9 @@ use syn::{Item, ItemMod, ItemStruct};
 pub fn implementations(module: &ItemMod, krate: &TokenStream) -> TokenStream {
     let items = || module.content.iter().flat_map(|(_, items)| items);
     let implement = |item: &ItemStruct| {
-        let has = |name: &str| lists(&item.attrs, "derive", name) || items().any(|it| implements(it, name, item));
+        let has = |name: &str| {
+            lists(&item.attrs, "derive", name) || items().any(|it| implements(it, name, item))
+        };
         let conditions = item.attrs.iter().filter(|attr| attr.path().is_ident("cfg"));
         let repr = |word| lists(&item.attrs, "repr", word);
         let is_plain = (repr("C") || repr("transparent")) && item.generics.params.is_empty();
@@ -31,7 +33,9 @@ pub fn implementations(module: &ItemMod, krate: &TokenStream) -> TokenStream {
 }
 
 fn implements(item: &Item, name: &str, target: &ItemStruct) -> bool {
-    let Item::Impl(syn::ItemImpl { trait_: Some((_, path, _)), self_ty, .. }) = item else { return false };
+    let Item::Impl(syn::ItemImpl { trait_: Some((_, path, _)), self_ty, .. }) = item else {
+        return false;
+    };
     path.segments.last().is_some_and(|last| last.ident == name)
         && matches!(&**self_ty, syn::Type::Path(ty) if ty.path.is_ident(&target.ident))
 }
@@ -62,6 +66,7 @@ fn pod(item: &ItemStruct, krate: &TokenStream, is_zeroable: bool) -> TokenStream
         #(for<'__a> #types: #private::Pod,)*
         for<'__a> [(); #padding]: #private::NoPadding,
     };
-    let zeroable = (!is_zeroable).then(|| quote!(unsafe impl #private::Zeroable for #name where #bounds {}));
+    let zeroable =
+        (!is_zeroable).then(|| quote!(unsafe impl #private::Zeroable for #name where #bounds {}));
     quote!(#zeroable unsafe impl #private::Pod for #name where #bounds {})
 }

@@ -136,7 +136,8 @@ impl Program {
             PathArguments::AngleBracketed(list) => list.args.iter().collect(),
             _ => Vec::new(),
         };
-        let mut written = written.into_iter().filter(|it| !matches!(it, GenericArgument::Lifetime(_)));
+        let mut written =
+            written.into_iter().filter(|it| !matches!(it, GenericArgument::Lifetime(_)));
         let convert = |generic: &Rc<Generic>| match written.next() {
             Some(argument) => self.argument(generic, argument, env),
             None => Ok(self.infer.fresh(Class::Any)),
@@ -212,7 +213,9 @@ impl Program {
         };
         Ok(match ty.shape() {
             Some(Shape::Struct(id)) => return self.struct_fields(id, ty),
-            Some(Shape::Tuple) => (0..).map(|n: u32| n.to_string()).zip(ty.parts().to_vec()).collect(),
+            Some(Shape::Tuple) => {
+                (0..).map(|n: u32| n.to_string()).zip(ty.parts().to_vec()).collect()
+            }
             Some(Shape::Range(_)) => alike(&["start", "end"]),
             Some(Shape::Vector) => match self.infer.shallow(&ty.parts()[1]) {
                 Ty::Const(len) => alike(&["x", "y", "z", "w"][..len as usize]),
@@ -228,7 +231,10 @@ impl Program {
         }
         let def = self.structs[id].clone();
         let name = &def.item.ident;
-        if self.member(ty, &Ident::new("drop", name.span()), None)?.is_some_and(|it| it.is_of_trait()) {
+        if self
+            .member(ty, &Ident::new("drop", name.span()), None)?
+            .is_some_and(|it| it.is_of_trait())
+        {
             return unsupported(name.span(), "kernels do not run `Drop`: call a method instead");
         }
         let mut env = Env::new(def.scope, &def.generics, ty.parts());
@@ -289,7 +295,8 @@ impl Program {
 }
 
 pub fn refuse_cfg(attrs: &[syn::Attribute]) -> Result<()> {
-    let message = "a kernel cannot tell whether a `#[cfg]` holds: put it on whole kernels or modules";
+    let message =
+        "a kernel cannot tell whether a `#[cfg]` holds: put it on whole kernels or modules";
     conditional(attrs).map_or(Ok(()), |span| unsupported(span, message))
 }
 

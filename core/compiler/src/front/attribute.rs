@@ -24,7 +24,8 @@ pub fn is_kernel(attr: &Attribute) -> bool {
 
 impl Options {
     pub fn of(function: &syn::ItemFn) -> syn::Result<Self> {
-        let names: Vec<_> = generics(&function.sig.generics).iter().map(|it| it.name.clone()).collect();
+        let names: Vec<_> =
+            generics(&function.sig.generics).iter().map(|it| it.name.clone()).collect();
         let mut options = Self { group: None, strict: false, instances: Vec::new() };
         let attrs = function.attrs.iter().filter(|attr| is_kernel(attr));
         for attr in attrs.filter(|attr| !matches!(attr.meta, syn::Meta::Path(_))) {
@@ -36,7 +37,9 @@ impl Options {
                 } else if meta.path.is_ident("instances") {
                     options.instances.extend(product(&meta, &names)?);
                 } else {
-                    return Err(meta.error("expected one `group = ..`, `strict` or `instances(..)`"));
+                    return Err(
+                        meta.error("expected one `group = ..`, `strict` or `instances(..)`")
+                    );
                 }
                 Ok(())
             })?;

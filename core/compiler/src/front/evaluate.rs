@@ -120,7 +120,10 @@ impl Machine<'_> {
             Stmt::Check(_, site) => {
                 let site = &self.kernel.sites[site.0 as usize];
                 let (line, subject) = (site.line, &site.subject);
-                return mistake(self.span, format!("this constant panics at line {line}: {subject}"));
+                return mistake(
+                    self.span,
+                    format!("this constant panics at line {line}: {subject}"),
+                );
             }
             Stmt::If(test, then, otherwise) => {
                 return self.run(if self.bits(*test) == 1 { then } else { otherwise });
@@ -156,7 +159,8 @@ impl Machine<'_> {
             Expr::MulAdd(Value::Const(a), Value::Const(b), Value::Const(c)) => {
                 let [a, b, c] = [a, b, c].map(|it| it.as_float());
                 let single = (a as f32).mul_add(b as f32, c as f32).into();
-                Ok(self.bits(Value::float(ty, if ty == Type::F64 { a.mul_add(b, c) } else { single })))
+                Ok(self
+                    .bits(Value::float(ty, if ty == Type::F64 { a.mul_add(b, c) } else { single })))
             }
             expr => match fold(ty, expr) {
                 Some(value) => Ok(self.bits(value)),

@@ -279,7 +279,9 @@ impl Program {
             Item::Static(it) => (it.vis, (Space::Value, it.ident, Def::Refused(STATIC_MUT))),
             Item::Enum(it) => (it.vis, (Space::Type, it.ident, Def::Refused(ENUM))),
             Item::Union(it) => (it.vis, (Space::Type, it.ident, Def::Refused(ENUM))),
-            Item::Trait(it) => (it.vis, (Space::Type, it.ident, Def::Trait(scope, it.items.into()))),
+            Item::Trait(it) => {
+                (it.vis, (Space::Type, it.ident, Def::Trait(scope, it.items.into())))
+            }
             Item::Type(it) => {
                 (it.vis.clone(), (Space::Type, it.ident.clone(), Def::Alias(scope, Rc::new(it))))
             }

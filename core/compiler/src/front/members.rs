@@ -109,7 +109,9 @@ impl Program {
             (Class::Integer, _) => &[Part::Number, Part::Integer],
             (Class::Float, _) => &[Part::Number, Part::Float],
             (_, Some(Shape::Atomic)) => &[Part::Lang],
-            (_, Some(Shape::Array | Shape::Slice | Shape::Range(_) | Shape::Iter)) => &[Part::Slice],
+            (_, Some(Shape::Array | Shape::Slice | Shape::Range(_) | Shape::Iter)) => {
+                &[Part::Slice]
+            }
             _ => &[],
         };
         let scopes: Vec<ScopeId> = parts.iter().map(|part| self.prelude(*part)).collect();
@@ -149,7 +151,8 @@ impl Program {
         let of_trait = instance.function.owner.as_ref().and_then(|it| it.of_trait.as_ref());
         let name = of_trait.and_then(|path| path.segments.last()).map(|it| it.ident.to_string());
         let overloads = "From PartialEq Add Sub Mul Div Rem BitAnd BitOr BitXor Shl Shr";
-        let is_overload = |name: String| overloads.split(' ').any(|it| name.replace("Assign", "") == it);
+        let is_overload =
+            |name: String| overloads.split(' ').any(|it| name.replace("Assign", "") == it);
         let Some(last) = last.filter(|_| name.is_some_and(is_overload)) else { return Ok(true) };
         match self.signature(instance) {
             Ok((params, _)) => Ok(params.last().is_some_and(|param| self.infer.unify(param, last))),
@@ -180,7 +183,8 @@ impl Program {
                 _ => None,
             });
             let known = self.members.entry(name_of(name)).or_default();
-            let owns = |it: &Rc<Function>| it.owner.as_ref().is_some_and(|it| Rc::ptr_eq(it, &block));
+            let owns =
+                |it: &Rc<Function>| it.owner.as_ref().is_some_and(|it| Rc::ptr_eq(it, &block));
             if let Some(default) = default.filter(|_| !known.iter().any(owns)) {
                 known.push(Rc::new(default));
                 found = true;
@@ -193,7 +197,8 @@ impl Program {
                 let mut path = import.path.clone();
                 path.extend(import.name.is_none().then(|| Ident::new("Trait", name.span())));
                 if path[path.len() - 1].to_string().starts_with(char::is_uppercase)
-                    && let Err(missing @ Error::Missing(_)) = self.resolve(current, &path, Want::Type)
+                    && let Err(missing @ Error::Missing(_)) =
+                        self.resolve(current, &path, Want::Type)
                 {
                     return Err(missing);
                 }

@@ -134,7 +134,10 @@ impl Program {
         let mut named = visible().filter(|it| it.name.as_ref() == Some(&text) && !is_own_head(it));
         if let Some(import) = named.next() {
             if named.next().is_some() {
-                return unsupported(name.span(), "kernels cannot choose between imports by `#[cfg]`");
+                return unsupported(
+                    name.span(),
+                    "kernels cannot choose between imports by `#[cfg]`",
+                );
             }
             return self.resolve(scope, &import.path, want).map(Some);
         }
@@ -219,7 +222,17 @@ impl Program {
 
     /// A name of `kernlet::lang`. The prelude also sees those that are not `pub`.
     fn lang(&mut self, name: &str, want: Want, least: Reach) -> Option<Def> {
-        let builtins = ["Vec2", "Vec3", "Vec4", "Atomic", "Vector", "Iter", "Exclusive", "Inclusive", "Endless"];
+        let builtins = [
+            "Vec2",
+            "Vec3",
+            "Vec4",
+            "Atomic",
+            "Vector",
+            "Iter",
+            "Exclusive",
+            "Inclusive",
+            "Endless",
+        ];
         let visible = if least == Reach::World { &builtins[..4] } else { &builtins[..] };
         if want != Want::Value {
             let builtin = visible.iter().find(|builtin| **builtin == name);
@@ -229,7 +242,13 @@ impl Program {
         self.named(part, name, want, least)
     }
 
-    pub(super) fn named(&mut self, part: Part, name: &str, want: Want, least: Reach) -> Option<Def> {
+    pub(super) fn named(
+        &mut self,
+        part: Part,
+        name: &str,
+        want: Want,
+        least: Reach,
+    ) -> Option<Def> {
         let scope = self.prelude(part);
         let (def, reach) = self.scopes[scope].names.get(&(want.space(), name.to_owned()))?;
         (*reach >= least).then(|| def.clone())

@@ -37,14 +37,25 @@ pub enum Kind {
     Repeat(Box<Expr>),
     Field(Box<Expr>, usize),
     /// An element, or with a range, a slice.
-    Index { base: Box<Expr>, index: Box<Expr>, checked: bool },
+    Index {
+        base: Box<Expr>,
+        index: Box<Expr>,
+        checked: bool,
+    },
     Deref(Box<Expr>),
-    Borrow { place: Box<Expr>, mutable: bool },
+    Borrow {
+        place: Box<Expr>,
+        mutable: bool,
+    },
     Not(Box<Expr>),
     Negate(Box<Expr>),
     Binary(Operator, Box<Expr>, Box<Expr>),
     Cast(Box<Expr>),
-    Assign { place: Box<Expr>, operator: Option<Operator>, value: Box<Expr> },
+    Assign {
+        place: Box<Expr>,
+        operator: Option<Operator>,
+        value: Box<Expr>,
+    },
     /// Binds a pattern's names, and is true if it matches.
     Let(Pattern, Box<Expr>),
     /// Any value of its type: what a variable holds before it is assigned.
@@ -55,7 +66,12 @@ pub enum Kind {
     /// What a break can leave.
     Labelled(Target, Box<Expr>),
     Loop(Target, Box<Expr>),
-    For { target: Target, pattern: Pattern, items: Box<Expr>, body: Box<Expr> },
+    For {
+        target: Target,
+        pattern: Pattern,
+        items: Box<Expr>,
+        body: Box<Expr>,
+    },
     Break(Target, Box<Expr>),
     Assert(Box<Expr>, String),
 }
@@ -71,7 +87,10 @@ pub enum Operator {
 pub enum Pattern {
     Any,
     /// A variable that holds a copy.
-    Bind { local: Local, mutable: bool },
+    Bind {
+        local: Local,
+        mutable: bool,
+    },
     /// A variable that refers to the place.
     Borrow(Local),
     /// Another name for the place itself.

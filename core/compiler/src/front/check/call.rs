@@ -35,17 +35,25 @@ impl Checker<'_> {
             Callee::Function(instance) if instance.function.is_constant => {
                 self.apply(instance, Vec::new(), span)
             }
-            Callee::Struct(ty) if self.program.fields(&ty)?.is_empty() => Ok(build(vec![], ty, span)),
+            Callee::Struct(ty) if self.program.fields(&ty)?.is_empty() => {
+                Ok(build(vec![], ty, span))
+            }
             _ => unsupported(span, "in a kernel, a function is not a value: call it by its name"),
         }
     }
 
-    fn callee(&mut self, path: &syn::ExprPath, args: Option<&[Expr]>, span: Span) -> Result<Callee> {
+    fn callee(
+        &mut self,
+        path: &syn::ExprPath,
+        args: Option<&[Expr]>,
+        span: Span,
+    ) -> Result<Callee> {
         let def = self.program.path(path.qself.as_ref(), &path.path, Want::Value, &self.env)?;
         let mut instance = match &def {
-            Def::Function(function) => {
-                Instance { args: self.program.unknowns(&function.generics), function: function.clone() }
-            }
+            Def::Function(function) => Instance {
+                args: self.program.unknowns(&function.generics),
+                function: function.clone(),
+            },
             Def::Member(owner, name) => {
                 let ty = match (&**owner, args) {
                     (Def::Trait(..), Some([this, ..])) => {
@@ -53,7 +61,10 @@ impl Checker<'_> {
                         ty.inside(Shape::Ref).cloned().unwrap_or(ty)
                     }
                     (Def::Trait(..), _) => {
-                        return unsupported(span, format!("in a kernel, name the type: `T::{name}`"));
+                        return unsupported(
+                            span,
+                            format!("in a kernel, name the type: `T::{name}`"),
+                        );
                     }
                     _ => self.program.type_of(owner, &path.path, 1, &self.env)?,
                 };
@@ -105,7 +116,8 @@ impl Checker<'_> {
         match self.callee(path, Some(&args), span)? {
             Callee::Function(instance) => self.apply(instance, args, span),
             Callee::Struct(ty) => {
-                let fields: Vec<Ty> = self.program.fields(&ty)?.iter().map(|it| it.1.clone()).collect();
+                let fields: Vec<Ty> =
+                    self.program.fields(&ty)?.iter().map(|it| it.1.clone()).collect();
                 Ok(build(self.pass(args, &fields, span)?, ty, span))
             }
         }
@@ -122,7 +134,12 @@ impl Checker<'_> {
         args.into_iter().zip(params).map(pass).collect()
     }
 
-    pub(super) fn apply(&mut self, instance: Instance, args: Vec<Expr>, span: Span) -> Result<Expr> {
+    pub(super) fn apply(
+        &mut self,
+        instance: Instance,
+        args: Vec<Expr>,
+        span: Span,
+    ) -> Result<Expr> {
         let (params, output) = self.program.signature(&instance)?;
         Ok(Expr::new(Kind::Call(instance, self.pass(args, &params, span)?), output, span))
     }
@@ -136,7 +153,8 @@ impl Checker<'_> {
             return Ok(self.index(receiver, index, false, name.span())?.borrow(true));
         }
         let args = self.operands(&call.args)?;
-        let written = call.turbofish.clone().map_or(PathArguments::None, PathArguments::AngleBracketed);
+        let written =
+            call.turbofish.clone().map_or(PathArguments::None, PathArguments::AngleBracketed);
         self.method(receiver, name, &written, args)
     }
 
@@ -195,7 +213,9 @@ impl Checker<'_> {
         let instead = match text.as_str() {
             _ if is_struct => None,
             _ if text.starts_with("checked_") => Some("use `overflowing_*` or `saturating_*`"),
-            "get" | "get_mut" | "first" | "last" => Some("compare the index with `len()`, then index"),
+            "get" | "get_mut" | "first" | "last" => {
+                Some("compare the index with `len()`, then index")
+            }
             "try_into" | "try_from" => Some("use `as`, or `saturate_to`"),
             "cmp" | "partial_cmp" | "total_cmp" => Some("compare with `<` and `==`"),
             "to_vec" | "collect" => Some("fill an array in a `for` loop"),
@@ -205,7 +225,10 @@ impl Checker<'_> {
             _ => None,
         };
         if let Some(instead) = instead {
-            return unsupported(name.span(), format!("kernels do not have `{text}` on `{shown}`: {instead}"));
+            return unsupported(
+                name.span(),
+                format!("kernels do not have `{text}` on `{shown}`: {instead}"),
+            );
         }
         if self.program.discover(name, self.env.scope)? {
             return Ok(());
@@ -227,7 +250,8 @@ impl Checker<'_> {
         let name = match self.known(&expr.ty).shape() {
             Some(Shape::Iter) => return Ok(expr),
             _ if self.is_struct(&expr.ty) => {
-                let message = "kernels loop over ranges, arrays and slices: use one of those, or `while`";
+                let message =
+                    "kernels loop over ranges, arrays and slices: use one of those, or `while`";
                 return unsupported(expr.span, message);
             }
             Some(Shape::Ref) => "iter",

@@ -106,8 +106,8 @@ impl Checker<'_> {
     }
 
     pub(super) fn conditional(&mut self, branch: &syn::ExprIf, ty: &Ty) -> Result<Expr> {
-        let (test, then) =
-            self.scoped(|it| Ok((it.condition(&branch.cond)?, it.block(&branch.then_branch, ty)?)))?;
+        let (test, then) = self
+            .scoped(|it| Ok((it.condition(&branch.cond)?, it.block(&branch.then_branch, ty)?)))?;
         let otherwise = match &branch.else_branch {
             Some((_, otherwise)) => self.expect(otherwise, ty)?,
             None => self.coerce(Expr::unit(branch.if_token.span), ty)?,
@@ -125,13 +125,16 @@ impl Checker<'_> {
             arms.push(self.scoped(|it| {
                 let mut test = it.local(local, span).matches(it.pattern(&arm.pat, &subject.ty)?);
                 if let Some((_, guard)) = &arm.guard {
-                    test = Expr::choose(test, it.expect(guard, &Ty::BOOL)?, Expr::bool(false, span));
+                    test =
+                        Expr::choose(test, it.expect(guard, &Ty::BOOL)?, Expr::bool(false, span));
                 }
                 Ok((test, it.expect(&arm.body, ty)?))
             })?);
         }
         // The arms are exhaustive, so the last one matches whatever reaches it.
-        let Some((test, last)) = arms.pop() else { return mistake(span, "this `match` has no arms") };
+        let Some((test, last)) = arms.pop() else {
+            return mistake(span, "this `match` has no arms");
+        };
         let (mut value, arms) = (last.after(vec![test]), arms.into_iter());
         if arms.len() < MAX_NESTED_ARMS {
             value = arms.rfold(value, |rest, (test, body)| Expr::choose(test, body, rest));
@@ -139,7 +142,11 @@ impl Checker<'_> {
             let target = self.target();
             let leave = |body: Expr| Expr::new(Kind::Break(target, body.into()), Ty::unit(), span);
             let arms = arms.map(|(test, body)| Expr::choose(test, leave(body), Expr::unit(span)));
-            value = Expr::new(Kind::Labelled(target, value.after(arms.collect()).into()), ty.clone(), span);
+            value = Expr::new(
+                Kind::Labelled(target, value.after(arms.collect()).into()),
+                ty.clone(),
+                span,
+            );
         }
         Ok(value.after(vec![subject.matches(Pattern::Alias(local))]))
     }
@@ -216,7 +223,8 @@ impl Checker<'_> {
         span: Span,
     ) -> Result<Expr> {
         let label = label.map(ToString::to_string);
-        let is_named = |exit: &Exit| if label.is_some() { exit.label == label } else { exit.again.is_some() };
+        let is_named =
+            |exit: &Exit| if label.is_some() { exit.label == label } else { exit.again.is_some() };
         match self.exits.iter().rposition(is_named).map(|nth| (nth, self.exits[nth].again)) {
             Some((nth, _)) if !continues => self.leave(nth, value, span),
             Some((_, Some(again))) => {
@@ -227,7 +235,12 @@ impl Checker<'_> {
     }
 
     /// Leaves one of [`Checker::exits`] with a value.
-    pub(super) fn leave(&mut self, nth: usize, value: Option<&syn::Expr>, span: Span) -> Result<Expr> {
+    pub(super) fn leave(
+        &mut self,
+        nth: usize,
+        value: Option<&syn::Expr>,
+        span: Span,
+    ) -> Result<Expr> {
         let (target, ty) = (self.exits[nth].target, self.exits[nth].ty.clone());
         let value = match value {
             Some(value) => self.expect(value, &ty)?,

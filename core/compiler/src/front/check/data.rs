@@ -33,13 +33,23 @@ impl Checker<'_> {
                 (Kind::Float(it.base10_digits().into()), Class::Float)
             }
             Lit::Int(it) => (Kind::Integer(it.base10_parse()?), Class::Integer),
-            _ => return unsupported(span, "kernels have no text: use bytes, as in `b'a'` or `b\"abc\"`"),
+            _ => {
+                return unsupported(
+                    span,
+                    "kernels have no text: use bytes, as in `b'a'` or `b\"abc\"`",
+                );
+            }
         };
         let ty = match literal.suffix() {
             "" => self.program.infer.fresh(class),
             suffix => match Ty::primitive(suffix) {
                 Some(ty) => ty,
-                None => return unsupported(span, format!("kernels do not have `{suffix}`: use 64 bits")),
+                None => {
+                    return unsupported(
+                        span,
+                        format!("kernels do not have `{suffix}`: use 64 bits"),
+                    );
+                }
             },
         };
         Ok(Expr::new(kind, ty, span))
@@ -69,7 +79,11 @@ impl Checker<'_> {
     }
 
     /// The struct that a literal or a pattern names.
-    pub(super) fn named_type(&mut self, qself: Option<&syn::QSelf>, path: &syn::Path) -> Result<Ty> {
+    pub(super) fn named_type(
+        &mut self,
+        qself: Option<&syn::QSelf>,
+        path: &syn::Path,
+    ) -> Result<Ty> {
         let def = self.program.path(qself, path, Want::Type, &self.env)?;
         let ty = self.program.type_of(&def, path, 0, &self.env)?;
         Ok(self.known(&ty))
@@ -116,7 +130,9 @@ impl Checker<'_> {
         let fields = self.program.fields(ty)?;
         match fields.iter().position(|(known, _)| *known == name) {
             Some(nth) => Ok((nth, fields[nth].1.clone())),
-            None => mistake(member.span(), format!("no field `{name}` on `{}`", self.program.show(ty))),
+            None => {
+                mistake(member.span(), format!("no field `{name}` on `{}`", self.program.show(ty)))
+            }
         }
     }
 
@@ -143,7 +159,9 @@ impl Checker<'_> {
             };
         };
         let (position, ty) = match self.known(&index.ty) {
-            Ty::Built(Shape::Range(_), bound) => (bound[0].clone(), Ty::new(Shape::Slice, [element])),
+            Ty::Built(Shape::Range(_), bound) => {
+                (bound[0].clone(), Ty::new(Shape::Slice, [element]))
+            }
             position => (position, element),
         };
         self.program.equate(&position, &Ty::USIZE, index.span)?;

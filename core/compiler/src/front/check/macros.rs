@@ -26,7 +26,9 @@ impl Checker<'_> {
             _ => {
                 let instead = match name.as_str() {
                     "vec" => "use an array",
-                    "print" | "println" | "eprint" | "eprintln" | "dbg" => "write the value to a buffer",
+                    "print" | "println" | "eprint" | "eprintln" | "dbg" => {
+                        "write the value to a buffer"
+                    }
                     "cfg" => "pass a `bool` argument",
                     _ => "write out what it expands to, or use a `fn`",
                 };
@@ -47,11 +49,16 @@ impl Checker<'_> {
                     _ => (Operator::NotEqual, "!="),
                 };
                 let (left, right) = (self.infer(&args[0])?, self.infer(&args[1])?);
-                (self.compare(operator, left, right, span)?, format!("{} {sign} {}", text(0), text(1)))
+                (
+                    self.compare(operator, left, right, span)?,
+                    format!("{} {sign} {}", text(0), text(1)),
+                )
             }
         };
         let message = match args.get(operands) {
-            Some(syn::Expr::Lit(syn::ExprLit { lit: syn::Lit::Str(message), .. })) => message.value(),
+            Some(syn::Expr::Lit(syn::ExprLit { lit: syn::Lit::Str(message), .. })) => {
+                message.value()
+            }
             _ => format!("{default}{shown}"),
         };
         let ty = if operands == 0 { self.fresh() } else { Ty::unit() };
@@ -66,12 +73,14 @@ impl Checker<'_> {
             input.parse::<Option<Token![,]>>()?;
             Ok((value, pattern, guard.transpose()?))
         };
-        let (value, pattern, guard) =
-            call.parse_body_with(parse).or_else(|error| mistake(error.span(), error.to_string()))?;
+        let (value, pattern, guard) = call
+            .parse_body_with(parse)
+            .or_else(|error| mistake(error.span(), error.to_string()))?;
         let (span, value) = (call.bang_token.span, self.infer(&value)?);
         self.scoped(|it| {
             let pattern = it.pattern(&pattern, &value.ty)?;
-            let guard = guard.map_or(Ok(Expr::bool(true, span)), |guard| it.expect(&guard, &Ty::BOOL))?;
+            let guard =
+                guard.map_or(Ok(Expr::bool(true, span)), |guard| it.expect(&guard, &Ty::BOOL))?;
             Ok(Expr::choose(value.matches(pattern), guard, Expr::bool(false, span)))
         })
     }

@@ -171,8 +171,12 @@ impl Checker<'_> {
             E::Struct(it) => self.structure(it, span),
             E::Range(it) => self.range(it, span),
             E::Field(it) => self.infer(&it.base).and_then(|base| self.field(base, &it.member)),
-            E::Index(it) => self.infer(&it.expr).and_then(|base| self.index(base, &it.index, true, span)),
-            E::Reference(it) => self.infer(&it.expr).map(|place| place.borrow(it.mutability.is_some())),
+            E::Index(it) => {
+                self.infer(&it.expr).and_then(|base| self.index(base, &it.index, true, span))
+            }
+            E::Reference(it) => {
+                self.infer(&it.expr).map(|place| place.borrow(it.mutability.is_some()))
+            }
             E::Unary(it) => self.unary(it, span),
             E::Binary(it) => self.binary(it, span),
             E::Cast(it) => self.cast(it, span),
@@ -189,8 +193,12 @@ impl Checker<'_> {
     /// Applies Rust's coercions of references. A reference to an array already is one to a slice.
     fn coerce(&mut self, mut expr: Expr, ty: &Ty) -> Result<Expr> {
         if let Some(target) = self.known(ty).inside(Shape::Ref).map(|it| self.known(it)) {
-            while let Some(source) = self.known(&expr.ty).inside(Shape::Ref).map(|it| self.known(it)) {
-                if let (Some(from), Some(to)) = (source.inside(Shape::Array), target.inside(Shape::Slice)) {
+            while let Some(source) =
+                self.known(&expr.ty).inside(Shape::Ref).map(|it| self.known(it))
+            {
+                if let (Some(from), Some(to)) =
+                    (source.inside(Shape::Array), target.inside(Shape::Slice))
+                {
                     self.program.equate(from, to, expr.span)?;
                     return Ok(Expr { ty: ty.clone(), ..expr });
                 }

@@ -95,7 +95,10 @@ impl Checker<'_> {
     pub(super) fn compare(&mut self, op: Operator, a: Expr, b: Expr, span: Span) -> Result<Expr> {
         let (a, b) = (self.peel(a), self.peel(b));
         if [&a, &b].iter().any(|side| side.ty.shape() == Some(Shape::Slice)) {
-            return unsupported(span, "kernels cannot compare slices: compare them in a `for` loop");
+            return unsupported(
+                span,
+                "kernels cannot compare slices: compare them in a `for` loop",
+            );
         }
         self.program.equate(&b.ty, &a.ty, b.span)?;
         Ok(Expr::new(Kind::Binary(op, a.into(), b.into()), Ty::BOOL, span))
@@ -107,7 +110,10 @@ impl Checker<'_> {
         let found = self.program.member(&args[0].ty, &name, last.as_ref())?;
         let Some(instance) = found.filter(|instance| instance.is_of_trait()) else {
             self.program.discover(&name, self.env.scope)?;
-            return mistake(span, "no `#[kernels]` module implements this operator: move it to one");
+            return mistake(
+                span,
+                "no `#[kernels]` module implements this operator: move it to one",
+            );
         };
         if method.ends_with("_assign") {
             let place = args.remove(0);
@@ -143,7 +149,12 @@ impl Checker<'_> {
     }
 
     /// A pattern that binds a hidden variable for each place in `target`, which `stores` assign.
-    fn destructure(&mut self, target: &syn::Expr, ty: &Ty, stores: &mut Vec<Expr>) -> Result<Pattern> {
+    fn destructure(
+        &mut self,
+        target: &syn::Expr,
+        ty: &Ty,
+        stores: &mut Vec<Expr>,
+    ) -> Result<Pattern> {
         let (span, ty) = (super::span_of(target), self.known(ty));
         let listed: Vec<&syn::Expr> = match bare(target) {
             syn::Expr::Infer(_) => return Ok(Pattern::Any),

@@ -43,7 +43,9 @@ impl Checker<'_> {
                 let is_closed = matches!(it.limits, syn::RangeLimits::Closed(_));
                 let below = Operator::Plain(if is_closed { Binary::Le } else { Binary::Lt });
                 let ends = [(Operator::Swapped(Binary::Le), &it.start), (below, &it.end)];
-                let tests = ends.into_iter().filter_map(|(op, end)| Some(self.bound(op, end.as_ref()?, ty)));
+                let tests = ends
+                    .into_iter()
+                    .filter_map(|(op, end)| Some(self.bound(op, end.as_ref()?, ty)));
                 return tests.collect::<Result<_>>().map(Pattern::All);
             }
             Pat::Or(it) => {
@@ -51,7 +53,8 @@ impl Checker<'_> {
                 let cases = it.cases.iter().map(|case| self.subpattern(case, ty, borrows));
                 let cases = cases.collect::<Result<_>>()?;
                 if self.locals.len() > declared {
-                    let message = "in a kernel, the sides of `|` cannot bind names: write an arm for each";
+                    let message =
+                        "in a kernel, the sides of `|` cannot bind names: write an arm for each";
                     return unsupported(span, message);
                 }
                 return Ok(Pattern::Either(cases));
@@ -73,20 +76,28 @@ impl Checker<'_> {
             Pat::Tuple(syn::PatTuple { elems, .. }) | Pat::Slice(syn::PatSlice { elems, .. }) => {
                 if self.program.infer.is_unknown(ty) {
                     let shape = match pattern {
-                        Pat::Tuple(_) => {
-                            Ty::new(Shape::Tuple, elems.iter().map(|_| self.fresh()).collect::<Vec<_>>())
-                        }
+                        Pat::Tuple(_) => Ty::new(
+                            Shape::Tuple,
+                            elems.iter().map(|_| self.fresh()).collect::<Vec<_>>(),
+                        ),
                         _ => Ty::new(Shape::Array, [self.fresh(), Ty::Const(elems.len() as i128)]),
                     };
                     self.program.equate(&shape, ty, span)?;
                 }
                 elems
             }
-            _ => return unsupported(span, "kernels do not have this pattern: index the value instead"),
+            _ => {
+                return unsupported(
+                    span,
+                    "kernels do not have this pattern: index the value instead",
+                );
+            }
         };
         let is_rest = |it: &Pat| matches!(it, Pat::Rest(_));
         let parts = self.positions(listed.iter().collect(), is_rest, &self.known(ty), span)?;
-        let parts = parts.into_iter().map(|(nth, part, ty)| Ok((nth, self.subpattern(part, &ty, borrows)?)));
+        let parts = parts
+            .into_iter()
+            .map(|(nth, part, ty)| Ok((nth, self.subpattern(part, &ty, borrows)?)));
         parts.collect::<Result<_>>().map(Pattern::Parts)
     }
 

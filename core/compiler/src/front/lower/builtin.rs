@@ -28,7 +28,8 @@ impl Lowerer<'_> {
             "unit" => Ok(self.position(name)),
             "primitive" => self.primitive(name, args, output).map(Node::Value),
             "math" => self.math(name, self.scalar_of(&args[0])?.ty(), args),
-            "atomic" => self.access(&args[0].target(), output, &|it, cell| it.atomic(name, cell, &args[1..])),
+            "atomic" => self
+                .access(&args[0].target(), output, &|it, cell| it.atomic(name, cell, &args[1..])),
             "subgroup" => self.subgroup(name, args),
             "iterate" => self.iterate(name, &types[0], args),
             "adapt" => self.adapt(name, args, output),
@@ -43,7 +44,9 @@ impl Lowerer<'_> {
                 Ok(Node::UNIT)
             }
             "exchange" => self.exchange(&generic, name == "exchanged"),
-            _ => self.unsupported("group memory needs a name of its own: write `let mut name = shared::<T>();`"),
+            _ => self.unsupported(
+                "group memory needs a name of its own: write `let mut name = shared::<T>();`",
+            ),
         }
     }
 
@@ -96,7 +99,9 @@ impl Lowerer<'_> {
     /// Calls the prelude's math function for floats of type `ty`. An `f16` goes through `f32`.
     pub(super) fn math(&mut self, name: &str, ty: Type, args: &[Node]) -> Lowered {
         let part = if ty == Type::F64 { Part::Double } else { Part::Single };
-        let Some(Def::Function(function)) = self.program.named(part, name, Want::Value, Reach::World) else {
+        let Some(Def::Function(function)) =
+            self.program.named(part, name, Want::Value, Reach::World)
+        else {
             return self.unsupported(format!("kernels do not have `{name}` for this type"));
         };
         let instance = Instance { function, args: Vec::new() };
@@ -109,7 +114,8 @@ impl Lowerer<'_> {
             });
             node
         };
-        let args: Vec<Node> = args.iter().map(|arg| recast(self, arg.clone(), Type::F16, Type::F32)).collect();
+        let args: Vec<Node> =
+            args.iter().map(|arg| recast(self, arg.clone(), Type::F16, Type::F32)).collect();
         let result = self.call(&instance, &types, &args)?;
         Ok(recast(self, result, Type::F32, Type::F16))
     }
@@ -137,9 +143,12 @@ impl Lowerer<'_> {
         let value = self.scalar_of(&args[0])?;
         let ty = value.ty();
         let op = match name.trim_start_matches("subgroup_") {
-            "any" => return Ok(Node::Value(self.ir.emit(ty, Expr::Subgroup(SubgroupOp::Any, value)))),
+            "any" => {
+                return Ok(Node::Value(self.ir.emit(ty, Expr::Subgroup(SubgroupOp::Any, value))));
+            }
             "ballot" => {
-                let mut word = |nth| self.ir.emit(Type::U32, Expr::Subgroup(SubgroupOp::Ballot(nth), value));
+                let mut word =
+                    |nth| self.ir.emit(Type::U32, Expr::Subgroup(SubgroupOp::Ballot(nth), value));
                 return Ok(Node::Parts((0..4).map(|nth| Node::Value(word(nth))).collect()));
             }
             _ if ty.size() == 8 => {
@@ -172,13 +181,16 @@ impl Lowerer<'_> {
     fn exchange(&mut self, ty: &Ty, reads: bool) -> Lowered {
         let Some(scalar) = ty.scalar() else { return self.mistake("expected a number") };
         if !self.exchanges.contains_key(&scalar) {
-            let array = Ty::new(Shape::Array, [ty.clone(), Ty::Const(self.ir.kernel.units().into())]);
+            let array =
+                Ty::new(Shape::Array, [ty.clone(), Ty::Const(self.ir.kernel.units().into())]);
             let place = self.allocate(&array, Storage::Group, "exchange")?;
             self.exchanges.insert(scalar, place);
         }
         let place = self.exchanges[&scalar].clone();
         Ok(match place.part(0) {
-            Node::Cell(cell) if reads => Node::Value(self.ir.emit(scalar, Expr::GroupLoad(cell.memory, 0))),
+            Node::Cell(cell) if reads => {
+                Node::Value(self.ir.emit(scalar, Expr::GroupLoad(cell.memory, 0)))
+            }
             _ => place.reference(),
         })
     }
@@ -192,13 +204,19 @@ impl Lowerer<'_> {
             (None, None) if !is_struct(from) && !is_struct(to) && !self.refers(from)? => {
                 let fields = self.program.fields(from)?;
                 self.each_part(to, |it, nth, to| {
-                    let Some(from) = from.element().or(fields.get(nth).map(|field| &field.1)) else {
+                    let Some(from) = from.element().or(fields.get(nth).map(|field| &field.1))
+                    else {
                         return it.mistake("there is no such conversion");
                     };
                     it.load(from, &value.part(nth)).and_then(|part| it.convert(from, &part, to))
                 })
             }
-            _ => self.implemented(to, "from", std::slice::from_ref(from), std::slice::from_ref(value)),
+            _ => self.implemented(
+                to,
+                "from",
+                std::slice::from_ref(from),
+                std::slice::from_ref(value),
+            ),
         }
     }
 
@@ -209,17 +227,26 @@ impl Lowerer<'_> {
             (_, Some(place)) if is_struct && !self.derives(ty, "Clone") => {
                 self.implemented(ty, name, &[ty.clone().reference()], &[place.clone().reference()])
             }
-            (_, None) if is_struct && !self.derives(ty, "Default") => self.implemented(ty, name, &[], &[]),
-            (Some(Shape::Struct(_) | Shape::Tuple), _) | (Some(Shape::Array), None) => {
-                self.each_part(ty, |it, nth, ty| it.derived(name, ty, place.map(|it| it.part(nth)).as_ref()))
+            (_, None) if is_struct && !self.derives(ty, "Default") => {
+                self.implemented(ty, name, &[], &[])
             }
+            (Some(Shape::Struct(_) | Shape::Tuple), _) | (Some(Shape::Array), None) => self
+                .each_part(ty, |it, nth, ty| {
+                    it.derived(name, ty, place.map(|it| it.part(nth)).as_ref())
+                }),
             (_, Some(place)) => self.load(ty, place),
             (_, None) => self.zero(ty),
         }
     }
 
     /// Calls the user's own implementation of a standard trait for `ty`.
-    pub(super) fn implemented(&mut self, ty: &Ty, name: &str, types: &[Ty], args: &[Node]) -> Lowered {
+    pub(super) fn implemented(
+        &mut self,
+        ty: &Ty,
+        name: &str,
+        types: &[Ty],
+        args: &[Node],
+    ) -> Lowered {
         match self.program.member(ty, &Ident::new(name, self.span), types.last())? {
             Some(instance) if instance.is_of_trait() => self.call(&instance, types, args),
             _ => self.mistake(format!(

@@ -56,7 +56,14 @@ impl Lowerer<'_> {
 
     fn merge(&self, ty: &Ty) -> Merge {
         let (ty, first_id) = (ty.clone(), self.ir.kernel.next_id);
-        Merge { ty, first_id, place: None, options: Vec::new(), selector: None, carried: Vec::new() }
+        Merge {
+            ty,
+            first_id,
+            place: None,
+            options: Vec::new(),
+            selector: None,
+            carried: Vec::new(),
+        }
     }
 
     /// Ends a path with `value`.
@@ -69,7 +76,8 @@ impl Lowerer<'_> {
             return self.store(&merge.ty, merge.place.insert(place), &value);
         }
         if self.program.holds(&merge.ty, &[Shape::Iter])? {
-            return self.unsupported("a kernel cannot choose between iterators: choose their bounds");
+            return self
+                .unsupported("a kernel cannot choose between iterators: choose their bounds");
         }
         value.each_value(&mut |value| {
             if matches!(*value, Value::Id(id, _) if id >= merge.first_id) {
@@ -189,8 +197,11 @@ impl Lowerer<'_> {
         match sequence.count {
             Count::Exact(count) => {
                 let is_short = |count: &i128| *count <= MAX_UNROLLED;
-                if let (Origin::Prelude, Some(count)) = (self.frame.origin, count.as_int().filter(is_short)) {
-                    (0..count as u32).try_for_each(|nth| iteration(self, Value::u32(nth)).map(drop))?;
+                if let (Origin::Prelude, Some(count)) =
+                    (self.frame.origin, count.as_int().filter(is_short))
+                {
+                    (0..count as u32)
+                        .try_for_each(|nth| iteration(self, Value::u32(nth)).map(drop))?;
                     return Ok(Node::UNIT);
                 }
                 let index = self.ir.value(Type::U32);

@@ -67,7 +67,11 @@ pub fn argument<'a>(nth: usize, pattern: &syn::Pat, ty: &'a syn::Type) -> Argume
 
 impl Program {
     /// Lowers each distinct instance of a kernel of the first module, with its place in the list.
-    pub(crate) fn kernel(&mut self, item: &syn::ItemFn, options: &Options) -> Result<Vec<(usize, Kernel)>> {
+    pub(crate) fn kernel(
+        &mut self,
+        item: &syn::ItemFn,
+        options: &Options,
+    ) -> Result<Vec<(usize, Kernel)>> {
         let sig = &item.sig;
         if let syn::ReturnType::Type(_, ty) = &sig.output
             && !matches!(&**ty, syn::Type::Tuple(unit) if unit.elems.is_empty())
@@ -80,17 +84,25 @@ impl Program {
         for input in &sig.inputs {
             match input {
                 syn::FnArg::Typed(input) => refuse_cfg(&input.attrs)?,
-                syn::FnArg::Receiver(_) => return unsupported(input.span(), "a kernel has no `self`"),
+                syn::FnArg::Receiver(_) => {
+                    return unsupported(input.span(), "a kernel has no `self`");
+                }
             }
         }
-        let function = Rc::new(Function::new(self.modules[0].1, None, sig.clone(), (*item.block).clone()));
+        let function =
+            Rc::new(Function::new(self.modules[0].1, None, sig.clone(), (*item.block).clone()));
         // Functions are known by their addresses, so this one has to stay alive.
         self.members.entry(String::new()).or_default().push(function.clone());
         let (mut kernels, mut seen) = (Vec::new(), Vec::new());
         for (nth, written) in options.instances.iter().enumerate() {
             let env = Env::new(function.scope, &[], &[]);
-            let args = function.generics.iter().zip(written).map(|(generic, it)| self.argument(generic, it, &env));
-            let instance = Instance { args: args.collect::<Result<_>>()?, function: function.clone() };
+            let args = function
+                .generics
+                .iter()
+                .zip(written)
+                .map(|(generic, it)| self.argument(generic, it, &env));
+            let instance =
+                Instance { args: args.collect::<Result<_>>()?, function: function.clone() };
             if !seen.contains(&instance.args) {
                 kernels.push((nth, self.instance(&instance, options)?));
                 seen.push(instance.args);
@@ -103,18 +115,24 @@ impl Program {
         let (function, env) = (&instance.function, self.env(instance)?);
         let mut name = name_of(&function.name);
         if !instance.args.is_empty() {
-            let show = |(generic, arg): &(Rc<crate::front::items::Generic>, Ty)| match &generic.const_ty {
-                Some(syn::Type::Path(ty)) if ty.path.is_ident("bool") => (*arg == Ty::Const(1)).to_string(),
-                _ => self.show(arg),
-            };
-            name = format!("{name}<{}>", env.generics.iter().map(show).collect::<Vec<_>>().join(", "));
+            let show =
+                |(generic, arg): &(Rc<crate::front::items::Generic>, Ty)| match &generic.const_ty {
+                    Some(syn::Type::Path(ty)) if ty.path.is_ident("bool") => {
+                        (*arg == Ty::Const(1)).to_string()
+                    }
+                    _ => self.show(arg),
+                };
+            name =
+                format!("{name}<{}>", env.generics.iter().map(show).collect::<Vec<_>>().join(", "));
         }
         let group = options.group.as_ref().map_or(Ok(DEFAULT_GROUP), |it| self.group(it, &env))?;
         let kernel = Kernel { name, group, strict: options.strict, ..Kernel::default() };
         let (types, _) = self.signature(instance)?;
         let mut lowerer = Lowerer::new(self, kernel, function.name.span());
         let args = function.params.iter().zip(&types).enumerate();
-        let args = args.map(|(nth, ((pattern, written), ty))| lowerer.argument(&argument(nth, pattern, written), ty));
+        let args = args.map(|(nth, ((pattern, written), ty))| {
+            lowerer.argument(&argument(nth, pattern, written), ty)
+        });
         let args = args.collect::<Lowered<Vec<_>>>();
         settle(args.and_then(|args| lowerer.call(instance, &types, &args)))?;
         Ok(lowerer.ir.kernel)
@@ -122,14 +140,14 @@ impl Program {
 
     fn group(&mut self, written: &syn::Expr, env: &Env) -> Result<[u32; 3]> {
         let any = self.infer.fresh(crate::front::types::Class::Any);
-        let sizes = match self.integers(written, &any, env) {
-            // rustc never sees the attribute, so it would not report the mistake.
-            Err(crate::front::error::Error::Mistake(span, message)) => return unsupported(span, message),
-            sizes => sizes?,
-        };
+        let sizes = self.integers(written, &any, env)?;
         let is_valid = |size: &i128| (1..=MAX_UNITS).contains(size);
-        if !(1..=3).contains(&sizes.len()) || !sizes.iter().all(is_valid) || !is_valid(&sizes.iter().product()) {
-            let message = format!("a group has 1 to {MAX_UNITS} units: write `n`, `[x, y]` or `[x, y, z]`");
+        if !(1..=3).contains(&sizes.len())
+            || !sizes.iter().all(is_valid)
+            || !is_valid(&sizes.iter().product())
+        {
+            let message =
+                format!("a group has 1 to {MAX_UNITS} units: write `n`, `[x, y]` or `[x, y, z]`");
             return unsupported(span_of(written), message);
         }
         Ok([0, 1, 2].map(|axis| sizes.get(axis).map_or(1, |size| *size as u32)))
@@ -141,11 +159,14 @@ impl Lowerer<'_> {
         self.span = argument.ty.span();
         let name = name_of(&argument.name);
         let (Some((_, writable)), Some(slice)) = (argument.slice, ty.inside(Shape::Ref)) else {
-            let is_mutable = matches!(bare(argument.ty), syn::Type::Reference(it) if it.mutability.is_some());
+            let is_mutable =
+                matches!(bare(argument.ty), syn::Type::Reference(it) if it.mutability.is_some());
             let inner = ty.inside(Shape::Ref).unwrap_or(ty);
             let shapes = [Shape::Ref, Shape::Slice, Shape::Atomic, Shape::Iter];
             if is_mutable || matches!(inner, Ty::Var(_)) || self.program.holds(inner, &shapes)? {
-                return self.unsupported("a kernel takes plain values, `&[T]` and `&mut [T]`: write one of those");
+                return self.unsupported(
+                    "a kernel takes plain values, `&[T]` and `&mut [T]`: write one of those",
+                );
             }
             self.scalars(inner)?;
             let value = self.words(inner)?;
@@ -156,7 +177,9 @@ impl Lowerer<'_> {
         };
         let (number, element) = (self.ir.kernel.buffers.len(), &slice.parts()[0]);
         if number == MAX_BUFFERS {
-            return self.unsupported(format!("a kernel takes up to {MAX_BUFFERS} slices: join some in a struct"));
+            return self.unsupported(format!(
+                "a kernel takes up to {MAX_BUFFERS} slices: join some in a struct"
+            ));
         }
         if argument.is_atomic && !writable {
             return self.unsupported("a kernel writes its atomics: write `&mut [Atomic<T>]`");
@@ -168,11 +191,19 @@ impl Lowerer<'_> {
         self.scalars(stored)?;
         let element_size = self.size_of(stored)?;
         if element_size == 0 {
-            return self.unsupported("the elements of a slice cannot be empty: give the type a field");
+            return self
+                .unsupported("the elements of a slice cannot be empty: give the type a field");
         }
         self.ir.kernel.buffers.push(Buffer { name: name.clone(), element_size, writable });
-        let memory = Memory { name, ty: Type::U8, space: Space::Buffer(number as u32), atomic: argument.is_atomic };
-        let first = self.overlay(stored, &memory, 0, &[element_size])?.with_cells(|cell| cell.frozen = !writable);
+        let memory = Memory {
+            name,
+            ty: Type::U8,
+            space: Space::Buffer(number as u32),
+            atomic: argument.is_atomic,
+        };
+        let first = self
+            .overlay(stored, &memory, 0, &[element_size])?
+            .with_cells(|cell| cell.frozen = !writable);
         let len = self.ir.emit(Type::U32, Expr::Len(number as u32));
         Ok(Node::Run { first: first.into(), len, name: memory.name.into() }.reference())
     }
@@ -210,7 +241,11 @@ impl Lowerer<'_> {
         if let (Some(element), Some(len)) = (ty.inside(Shape::Array), ty.length()) {
             let strides = [strides, &[self.size_of(element)?]].concat();
             let first = self.overlay(element, buffer, offset, &strides)?.into();
-            return Ok(Node::Run { first, len: Value::u32(len), name: buffer.name.as_str().into() });
+            return Ok(Node::Run {
+                first,
+                len: Value::u32(len),
+                name: buffer.name.as_str().into(),
+            });
         }
         let Some(scalar) = ty.scalar() else {
             return self.each_part(ty, |it, _, ty| {
@@ -225,7 +260,13 @@ impl Lowerer<'_> {
             None => self.ir.memory(Memory { ty: scalar, ..buffer.clone() }),
         };
         let strides = strides.iter().map(|stride| stride / scalar.size()).collect();
-        Ok(Node::Cell(Cell { memory, offset: offset / scalar.size(), terms: Vec::new(), strides, frozen: false }))
+        Ok(Node::Cell(Cell {
+            memory,
+            offset: offset / scalar.size(),
+            terms: Vec::new(),
+            strides,
+            frozen: false,
+        }))
     }
 
     /// The bytes in a type that has the same layout on every device.
@@ -237,8 +278,12 @@ impl Lowerer<'_> {
     /// The size and the alignment.
     fn layout(&mut self, ty: &Ty) -> Lowered<(u32, u32)> {
         let instead = match (ty, ty.length()) {
-            (Ty::Scalar(scalar), _) if *scalar != Type::Bool => return Ok((scalar.size(), scalar.size())),
-            (_, Some(len)) => return self.layout(&ty.parts()[0]).map(|(size, align)| (size * len, align)),
+            (Ty::Scalar(scalar), _) if *scalar != Type::Bool => {
+                return Ok((scalar.size(), scalar.size()));
+            }
+            (_, Some(len)) => {
+                return self.layout(&ty.parts()[0]).map(|(size, align)| (size * len, align));
+            }
             (Ty::Built(Shape::Struct(id), _), _) => match self.struct_layout(*id, ty)? {
                 Ok(layout) => return Ok(layout),
                 Err(instead) => instead,
@@ -250,7 +295,11 @@ impl Lowerer<'_> {
         self.unsupported(format!("`{}` cannot be in a buffer: {instead}", self.program.show(ty)))
     }
 
-    fn struct_layout(&mut self, id: usize, ty: &Ty) -> Lowered<std::result::Result<(u32, u32), &'static str>> {
+    fn struct_layout(
+        &mut self,
+        id: usize,
+        ty: &Ty,
+    ) -> Lowered<std::result::Result<(u32, u32), &'static str>> {
         const PADDED: &str = "it has padding, so reorder its fields or fill the gap with another";
         let def = self.program.structs[id].clone();
         let repr = |word| lists(&def.item.attrs, "repr", word);
@@ -263,7 +312,8 @@ impl Lowerer<'_> {
         if !def.generics.is_empty() && !self.derives(ty, "Pod") {
             return Ok(Err("it is generic, so define a struct for these types"));
         }
-        let stated = (0..30).map(|log| 1 << log).find(|n| lists(&def.item.attrs, "repr", &format!("({n})")));
+        let stated =
+            (0..30).map(|log| 1 << log).find(|n| lists(&def.item.attrs, "repr", &format!("({n})")));
         let (mut size, mut align) = (0u32, stated.unwrap_or(1));
         for (_, field) in self.program.fields(ty)?.iter() {
             let (field_size, field_align) = self.layout(field)?;

@@ -67,9 +67,8 @@ impl Lowerer<'_> {
 
     fn integer(&mut self, value: i128, ty: &Ty) -> Lowered {
         match ty {
-            Ty::Size(size) if value > size.range().1 + i128::from(size.is_signed()) => {
-                self.unsupported("in a kernel, `usize` and `isize` have 32 bits: use `u64` or `i64`")
-            }
+            Ty::Size(size) if value > size.range().1 + i128::from(size.is_signed()) => self
+                .unsupported("in a kernel, `usize` and `isize` have 32 bits: use `u64` or `i64`"),
             _ => Ok(Node::Value(Value::int(ty.scalar().unwrap_or(Type::I32), value))),
         }
     }
@@ -105,7 +104,13 @@ impl Lowerer<'_> {
         })
     }
 
-    fn assign(&mut self, whole: &Expr, place: &Expr, operator: Option<Operator>, value: &Expr) -> Lowered {
+    fn assign(
+        &mut self,
+        whole: &Expr,
+        place: &Expr,
+        operator: Option<Operator>,
+        value: &Expr,
+    ) -> Lowered {
         let (ty, mut value) = (self.ty(place), self.value(value)?);
         let place = self.place(place)?;
         self.at(whole);
@@ -147,7 +152,9 @@ impl Lowerer<'_> {
     fn describe(&self, place: &Expr) -> String {
         match &place.kind {
             Kind::Local(local) => self.frame.locals[*local].0.clone(),
-            Kind::Field(base, _) | Kind::Deref(base) | Kind::Index { base, .. } => self.describe(base),
+            Kind::Field(base, _) | Kind::Deref(base) | Kind::Index { base, .. } => {
+                self.describe(base)
+            }
             _ => "array".into(),
         }
     }
@@ -166,7 +173,8 @@ impl Lowerer<'_> {
             require(self, Binary::Lt, index, len);
             return Ok(place.element(index));
         };
-        let (start, mut end) = (self.scalar_of(&position.part(0))?, self.scalar_of(&position.part(1))?);
+        let (start, mut end) =
+            (self.scalar_of(&position.part(0))?, self.scalar_of(&position.part(1))?);
         match kind {
             End::Open => end = len,
             End::Excluded => require(self, Binary::Le, end, len),
@@ -201,9 +209,13 @@ impl Lowerer<'_> {
                 if patterns.len() == parts.len() && parts.iter().all(|(_, it)| it.is_shared()) =>
             {
                 let mut pairs = patterns.iter().zip(parts);
-                pairs.try_fold(Value::bool(true), |_, ((_, pattern), (_, part))| self.bind(pattern, part))
+                pairs.try_fold(Value::bool(true), |_, ((_, pattern), (_, part))| {
+                    self.bind(pattern, part)
+                })
             }
-            _ if expr.is_place() => self.place(expr).and_then(|it| self.bind_place(pattern, &ty, it)),
+            _ if expr.is_place() => {
+                self.place(expr).and_then(|it| self.bind_place(pattern, &ty, it))
+            }
             _ => self.value(expr).and_then(|value| self.bind_value(pattern, &ty, value)),
         }
     }
@@ -228,7 +240,9 @@ impl Lowerer<'_> {
                 let value = if is_copied { place } else { self.load(ty, &place)? };
                 self.frame.locals[*local].1 = self.hold(ty, value, *mutable, &name)?;
             }
-            Pattern::Deref(inner) => matches = self.bind_place(inner, &ty.parts()[0], place.target())?,
+            Pattern::Deref(inner) => {
+                matches = self.bind_place(inner, &ty.parts()[0], place.target())?
+            }
             Pattern::Parts(parts) => {
                 let fields = self.program.fields(ty)?;
                 for (nth, part) in parts {
@@ -239,7 +253,9 @@ impl Lowerer<'_> {
             }
             Pattern::Compare(operator, bound) => {
                 let (value, bound) = (self.load(ty, &place)?, self.value(bound)?);
-                matches = self.binary(*operator, ty, &value, &bound).and_then(|it| self.scalar_of(&it))?;
+                matches = self
+                    .binary(*operator, ty, &value, &bound)
+                    .and_then(|it| self.scalar_of(&it))?;
             }
             Pattern::All(patterns) | Pattern::Either(patterns) => {
                 let op = if matches!(pattern, Pattern::All(_)) { Binary::And } else { Binary::Or };

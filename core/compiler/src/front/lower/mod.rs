@@ -161,14 +161,17 @@ impl<'a> Lowerer<'a> {
         }
         let origin = self.program.scopes[instance.function.scope].origin;
         let is_users = matches!(origin, Origin::User(_));
-        let body: Rc<Body> = self.program.body(instance, types).map_err(|error| match is_users {
-            true => error,
-            false => error.at(span),
-        })?;
+        let body: Rc<Body> =
+            self.program.body(instance, types).map_err(|error| match is_users {
+                true => error,
+                false => error.at(span),
+            })?;
         let caller = mem::replace(&mut self.frame, Frame::new(origin, &body.locals));
         self.calls.push(key);
         let mut params = body.params.iter().zip(types).zip(args);
-        let bound = params.try_for_each(|((pattern, ty), arg)| self.bind_value(pattern, ty, arg.clone()).map(drop));
+        let bound = params.try_for_each(|((pattern, ty), arg)| {
+            self.bind_value(pattern, ty, arg.clone()).map(drop)
+        });
         let result = bound.and_then(|()| self.value(&body.value));
         self.calls.pop();
         (self.frame, self.span) = (caller, span);

@@ -19,7 +19,11 @@ pub enum Node {
     /// The fields of a struct, tuple, vector or range, or the elements of an array.
     Parts(Vec<Node>),
     /// An array or a slice. `first` is its first element, whose cells know the way to the others.
-    Run { first: Box<Node>, len: Value, name: Rc<str> },
+    Run {
+        first: Box<Node>,
+        len: Value,
+        name: Rc<str>,
+    },
     Ref(Box<Node>),
     /// The option that a `U32` selects.
     Choice(Value, Vec<Node>),
@@ -193,7 +197,9 @@ impl Lowerer<'_> {
             [rest @ .., last] => {
                 let is_last = self.ir.binary(Binary::Eq, *selector, Value::u32(rest.len() as u32));
                 let rest = Node::Choice(*selector, rest.to_vec());
-                self.branch(is_last, ty, |it, taken| it.access(if taken { last } else { &rest }, ty, access))
+                self.branch(is_last, ty, |it, taken| {
+                    it.access(if taken { last } else { &rest }, ty, access)
+                })
             }
         }
     }
@@ -205,9 +211,8 @@ impl Lowerer<'_> {
             (None, _) => self.access(place, ty, &|it, place| it.load_scalar(ty, place)),
             (Some(Shape::Ref), _) => Ok(place.target().reference()),
             (Some(Shape::Iter), _) => Ok(place.clone()),
-            (Some(Shape::Atomic), _) => {
-                self.unsupported("an `Atomic` stays where it is: take a reference, or call `load()`")
-            }
+            (Some(Shape::Atomic), _) => self
+                .unsupported("an `Atomic` stays where it is: take a reference, or call `load()`"),
             (Some(Shape::Slice), _) => self.mistake("a slice is not a value"),
             (Some(Shape::Array), Node::Run { .. }) if place.is_frozen() => Ok(place.clone()),
             (Some(Shape::Array), _) if self.scalars(ty)? > SMALL && !self.refers(ty)? => {
@@ -262,7 +267,11 @@ impl Lowerer<'_> {
                 let (body, _) = self.nested(|it| it.store(&ty.parts()[0], &to, &from))?;
                 self.ir.push(Stmt::For { label, index, count: Value::u32(len), body });
             }
-            _ => _ = self.each_part(ty, |it, nth, ty| it.store(ty, &place.part(nth), &source.part(nth)))?,
+            _ => {
+                _ = self.each_part(ty, |it, nth, ty| {
+                    it.store(ty, &place.part(nth), &source.part(nth))
+                })?
+            }
         }
         Ok(Node::UNIT)
     }

@@ -38,7 +38,8 @@ impl Lowerer<'_> {
                         Node::Parts(_) => node.part(nth),
                         scalar => scalar.clone(),
                     };
-                    let parts = (0..parts.len()).map(|nth| self.binary(operator, ty, &spread(a, nth), &spread(b, nth)));
+                    let parts = (0..parts.len())
+                        .map(|nth| self.binary(operator, ty, &spread(a, nth), &spread(b, nth)));
                     parts.collect::<Lowered<_>>().map(Node::Parts)
                 }
                 _ => self.arithmetic(op, self.scalar_of(a)?, self.scalar_of(b)?).map(Node::Value),
@@ -77,7 +78,9 @@ impl Lowerer<'_> {
                 let amount = self.ir.cast(b, Type::U32);
                 (a, self.ir.binary(And, amount, Value::u32(ty.bits() - 1)))
             }
-            Eq | Lt | Le if ty == Type::Bool => (self.ir.cast(a, Type::U32), self.ir.cast(b, Type::U32)),
+            Eq | Lt | Le if ty == Type::Bool => {
+                (self.ir.cast(a, Type::U32), self.ir.cast(b, Type::U32))
+            }
             _ => (a, b),
         };
         Ok(self.ir.binary(op, a, b))
@@ -93,14 +96,18 @@ impl Lowerer<'_> {
         match ty.shape() {
             None => {
                 let (a, b) = (self.load(ty, a)?, self.load(ty, b)?);
-                return self.arithmetic(Binary::Eq, self.scalar_of(&a)?, self.scalar_of(&b)?).map(Node::Value);
+                return self
+                    .arithmetic(Binary::Eq, self.scalar_of(&a)?, self.scalar_of(&b)?)
+                    .map(Node::Value);
             }
             Some(Shape::Ref) => return self.equal(&ty.parts()[0], &a.target(), &b.target()),
             Some(Shape::Slice) => {
-                return self.unsupported("kernels cannot compare slices: compare them in a `for` loop");
+                return self
+                    .unsupported("kernels cannot compare slices: compare them in a `for` loop");
             }
             Some(Shape::Struct(_)) if !self.derives(ty, "PartialEq") => {
-                let (args, borrowed) = ([a.clone().reference(), b.clone().reference()], ty.clone().reference());
+                let (args, borrowed) =
+                    ([a.clone().reference(), b.clone().reference()], ty.clone().reference());
                 return self.implemented(ty, "eq", &[borrowed.clone(), borrowed], &args);
             }
             _ => {}

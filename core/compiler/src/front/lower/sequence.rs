@@ -63,7 +63,8 @@ impl Lowerer<'_> {
         }
         let ((a_any, a_last), (b_any, b_last)) = (self.bounds(a), self.bounds(b));
         let a_last = self.ir.cast(a_last, a_last.ty().max(b_last.ty()));
-        let (any, last) = (self.ir.binary(Binary::And, a_any, b_any), self.mixed(Binary::Min, a_last, b_last));
+        let (any, last) =
+            (self.ir.binary(Binary::And, a_any, b_any), self.mixed(Binary::Min, a_last, b_last));
         match (a, b) {
             (Count::Through { .. }, Count::Through { .. }) => Count::Through { any, last },
             _ => self.exact(any, last),
@@ -80,11 +81,19 @@ impl Lowerer<'_> {
         let (start, stop) = (self.ir.cast(start, ty.loaded()), self.ir.cast(stop, ty.loaded()));
         let unsigned = ty.loaded().unsigned();
         let count = if end == End::Excluded && ty.size() <= 4 {
-            let stop = if start == Value::u32(0) { stop } else { self.ir.binary(Binary::Max, stop, start) };
+            let stop = if start == Value::u32(0) {
+                stop
+            } else {
+                self.ir.binary(Binary::Max, stop, start)
+            };
             let count = self.ir.binary(Binary::Sub, stop, start);
             Count::Exact(self.ir.cast(count, unsigned))
         } else {
-            let any = self.ir.binary(if end == End::Excluded { Binary::Lt } else { Binary::Le }, start, stop);
+            let any = self.ir.binary(
+                if end == End::Excluded { Binary::Lt } else { Binary::Le },
+                start,
+                stop,
+            );
             let distance = self.ir.binary(Binary::Sub, stop, start);
             let distance = self.ir.cast(distance, unsigned);
             let last = self.mixed(Binary::Sub, distance, Value::bool(end == End::Excluded));
@@ -123,7 +132,8 @@ impl Lowerer<'_> {
         let is_ragged = !name.contains("exact") && name != "windows";
         let (count, step) = match name {
             "windows" => {
-                let (any, last) = (self.ir.binary(Binary::Le, size, len), self.ir.binary(Binary::Sub, len, size));
+                let (any, last) =
+                    (self.ir.binary(Binary::Le, size, len), self.ir.binary(Binary::Sub, len, size));
                 (self.exact(any, last), Value::u32(1))
             }
             _ if is_ragged => (self.stepped(Count::Exact(len), size), size),
@@ -173,14 +183,18 @@ impl Lowerer<'_> {
                     item(it, index)
                 })
             }
-            "take" => sequence(self.shorter(count, Count::Exact(self.scalar_of(&args[1])?)), move |it, index| {
-                item(it, index)
-            }),
+            "take" => sequence(
+                self.shorter(count, Count::Exact(self.scalar_of(&args[1])?)),
+                move |it, index| item(it, index),
+            ),
             "skip" => {
                 let (skipped, (any, last)) = (self.scalar_of(&args[1])?, self.bounds(count));
                 let skipped = self.ir.cast(skipped, last.ty());
                 let within = self.ir.binary(Binary::Le, skipped, last);
-                let (any, last) = (self.ir.binary(Binary::And, any, within), self.ir.binary(Binary::Sub, last, skipped));
+                let (any, last) = (
+                    self.ir.binary(Binary::And, any, within),
+                    self.ir.binary(Binary::Sub, last, skipped),
+                );
                 let count = match count {
                     Count::Exact(_) => self.exact(any, last),
                     Count::Through { .. } => Count::Through { any, last },
@@ -201,7 +215,9 @@ impl Lowerer<'_> {
             }
             _ => {
                 let ty = output.parts()[0].clone();
-                sequence(count, move |it, index| item(it, index).and_then(|item| it.load(&ty, &item.target())))
+                sequence(count, move |it, index| {
+                    item(it, index).and_then(|item| it.load(&ty, &item.target()))
+                })
             }
         }
     }

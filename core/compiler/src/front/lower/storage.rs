@@ -48,14 +48,21 @@ impl Lowerer<'_> {
     }
 
     /// `lengths` are those of the arrays around `ty`, outermost first.
-    fn allocate_within(&mut self, lengths: &[u32], ty: &Ty, storage: Storage, name: &str) -> Lowered {
-        let within = |it: &mut Self, lengths: &[u32], ty: &Ty, parts: &dyn Fn(&Node) -> Vec<Node>| {
-            let Storage::Table(nodes) = storage else {
-                return it.allocate_within(lengths, ty, storage, name);
+    fn allocate_within(
+        &mut self,
+        lengths: &[u32],
+        ty: &Ty,
+        storage: Storage,
+        name: &str,
+    ) -> Lowered {
+        let within =
+            |it: &mut Self, lengths: &[u32], ty: &Ty, parts: &dyn Fn(&Node) -> Vec<Node>| {
+                let Storage::Table(nodes) = storage else {
+                    return it.allocate_within(lengths, ty, storage, name);
+                };
+                let nodes: Vec<Node> = nodes.iter().flat_map(parts).collect();
+                it.allocate_within(lengths, ty, Storage::Table(&nodes), name)
             };
-            let nodes: Vec<Node> = nodes.iter().flat_map(parts).collect();
-            it.allocate_within(lengths, ty, Storage::Table(&nodes), name)
-        };
         let atomic = ty.inside(Shape::Atomic);
         if atomic.is_some() && !matches!(storage, Storage::Group) {
             return self.unsupported("an `Atomic` lives in a slice argument or in `shared()`");
@@ -63,14 +70,20 @@ impl Lowerer<'_> {
         let Some(scalar) = atomic.unwrap_or(ty).scalar() else {
             return match (ty.shape(), ty.length()) {
                 (Some(Shape::Array), Some(len)) => {
-                    let elements = |node: &Node| (0..len as usize).map(|nth| node.part(nth)).collect();
-                    let first = within(self, &[lengths, &[len]].concat(), &ty.parts()[0], &elements)?;
+                    let elements =
+                        |node: &Node| (0..len as usize).map(|nth| node.part(nth)).collect();
+                    let first =
+                        within(self, &[lengths, &[len]].concat(), &ty.parts()[0], &elements)?;
                     Ok(Node::Run { first: first.into(), len: Value::u32(len), name: name.into() })
                 }
                 (Some(Shape::Tuple | Shape::Struct(_) | Shape::Vector | Shape::Range(_)), _) => {
-                    self.each_part(ty, |it, nth, ty| within(it, lengths, ty, &|node| vec![node.part(nth)]))
+                    self.each_part(ty, |it, nth, ty| {
+                        within(it, lengths, ty, &|node| vec![node.part(nth)])
+                    })
                 }
-                _ => self.unsupported("a reference cannot be kept in memory: keep an index instead"),
+                _ => {
+                    self.unsupported("a reference cannot be kept in memory: keep an index instead")
+                }
             };
         };
         if atomic.is_some() {
@@ -82,7 +95,8 @@ impl Lowerer<'_> {
             Storage::Private => Space::Private(len),
             Storage::Group => Space::Group(len),
             Storage::Table(nodes) => {
-                let bits = |node: &Node| Ok(self.scalar_of(node)?.constant().map_or(0, |it| it.bits));
+                let bits =
+                    |node: &Node| Ok(self.scalar_of(node)?.constant().map_or(0, |it| it.bits));
                 let mut table = nodes.iter().map(bits).collect::<Lowered<Vec<_>>>()?;
                 table.resize(len as usize, 0);
                 Space::Table(table)
@@ -127,14 +141,18 @@ impl Lowerer<'_> {
                 Ok(place)
             }
             (None, value) => Ok(value),
-            (_, Node::Run { first, len, name: known }) => {
-                Ok(Node::Run { first, len, name: if name.is_empty() { known } else { name.into() } })
-            }
+            (_, Node::Run { first, len, name: known }) => Ok(Node::Run {
+                first,
+                len,
+                name: if name.is_empty() { known } else { name.into() },
+            }),
             (Some(Shape::Array), value) if !refers => match is_constant(&value) {
                 true => self.allocate(ty, Storage::Table(&[value]), name),
                 false => self.frozen_copy(ty, &value, name),
             },
-            (_, value) => self.each_part(ty, |it, nth, ty| it.hold(ty, value.part(nth), mutable, name)),
+            (_, value) => {
+                self.each_part(ty, |it, nth, ty| it.hold(ty, value.part(nth), mutable, name))
+            }
         }
     }
 
@@ -172,8 +190,12 @@ impl Lowerer<'_> {
     pub(super) fn embed(&mut self, ty: &Ty, value: Node, name: &str) -> Lowered {
         match ty.shape() {
             Some(Shape::Ref) => Ok(self.embed(&ty.parts()[0], value.target(), name)?.reference()),
-            Some(Shape::Slice) => self.sized(ty, &value).and_then(|ty| self.embed(&ty, value, name)),
-            _ if self.refers(ty)? => self.each_part(ty, |it, nth, ty| it.embed(ty, value.part(nth), name)),
+            Some(Shape::Slice) => {
+                self.sized(ty, &value).and_then(|ty| self.embed(&ty, value, name))
+            }
+            _ if self.refers(ty)? => {
+                self.each_part(ty, |it, nth, ty| it.embed(ty, value.part(nth), name))
+            }
             _ => self.hold(ty, value, false, name),
         }
     }
