@@ -29,7 +29,7 @@ pub(crate) struct Gpu {
 }
 
 impl Gpu {
-    #[cfg(test)]
+    #[cfg(any(test, feature = "gpu"))]
     pub(crate) fn new(
         properties: Properties,
         open: impl Fn() -> Result<Device, Error> + Send + Sync + 'static,
@@ -55,7 +55,7 @@ pub(crate) fn all() -> &'static [Gpu] {
                 Some(device) => Ok(device.clone()),
                 none => Ok(none.insert(adapter.open()?).clone()),
             };
-            Gpu { properties, open: Box::new(open) }
+            Gpu::new(properties, open)
         };
         adapters.into_iter().map(gpu).collect()
     });
