@@ -195,6 +195,13 @@ impl Simplify {
             }
             Stmt::Block(label, ref body) => self.block(label, body, |pass| pass.list(body)),
             Stmt::Loop { label, finite, ref body } => {
+                let held = |old: Var| self.held.get(*self.vars.get(&old)?);
+                if let Some(times) =
+                    self.unroll.then(|| unroll::passes(label, body, held)).flatten()
+                {
+                    return self
+                        .block(label, body, |pass| (0..times).for_each(|_| pass.list(body)));
+                }
                 let label = self.label(label);
                 self.forget(body);
                 let body = self.nested(|pass| pass.list(body));

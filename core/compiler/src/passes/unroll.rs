@@ -2,10 +2,14 @@
 
 use super::promote::MOST_ELEMENTS;
 use super::taint::Tainted;
-use crate::ir::{Expr, Kernel, Space, Stmt, Value, any};
+use crate::ir::{Expr, Kernel, Label, Space, Stmt, Value, Var, any, fold, walk};
+use std::collections::HashMap;
+use std::slice;
 
 /// How many statements a loop may unroll to.
 const BUDGET: u64 = 144;
+/// The same for a loop around a barrier, such as a reduction, whose steps then have known sizes.
+const BARRIER_BUDGET: u64 = 256;
 /// The same, when unrolling lets a local array become variables.
 const ARRAY_BUDGET: u64 = 4096;
 
@@ -24,10 +28,62 @@ pub fn pays(kernel: &Kernel, index: Value, times: u32, body: &[Stmt]) -> bool {
         _ => false,
     });
     let plain = !any(body, &|stmt| {
-        matches!(stmt, Stmt::Barrier(_) | Stmt::Loop { .. })
+        matches!(stmt, Stmt::Loop { .. })
             || matches!(stmt, Stmt::For { count, .. } if !counted.has(*count) && count.constant().is_none())
     });
-    indexes_array || plain && unrolled <= BUDGET
+    // Each barrier makes a region, so only a loop whose index steers its units is worth that.
+    let steers = any(body, &|stmt| matches!(stmt, Stmt::If(test, ..) if counted.has(*test)));
+    let barriers = any(body, &|stmt| matches!(stmt, Stmt::Barrier(_)));
+    let budget = if barriers { BARRIER_BUDGET * u64::from(steers) } else { BUDGET };
+    indexes_array || plain && unrolled <= budget
+}
+
+/// How many times a `while` loop enters its body, if that follows from the constants that
+/// variables are `held` to have on entry, and unrolling it is within the budget.
+pub fn passes(label: Label, body: &[Stmt], held: impl Fn(Var) -> Option<Value>) -> Option<u32> {
+    if any(body, &|stmt| matches!(stmt, Stmt::Loop { .. } | Stmt::For { .. })) {
+        return None;
+    }
+    let barriers = any(body, &|stmt| matches!(stmt, Stmt::Barrier(_)));
+    let most = if barriers { BARRIER_BUDGET } else { BUDGET } / size(body);
+    let exits = |side: &[Stmt]| matches!(side, [Stmt::Break(to)] if *to == label);
+    let mut vars = HashMap::new();
+    for pass in 1..=most as u32 + 1 {
+        let mut values = HashMap::new();
+        for stmt in body {
+            let known = |value: Value| values.get(&value).copied().unwrap_or(value);
+            match *stmt {
+                Stmt::Let(value, expr) => {
+                    let result = match expr {
+                        Expr::Get(var) => *vars.entry(var).or_insert_with(|| held(var)),
+                        _ => fold(value.ty(), expr.map(known)),
+                    };
+                    values.extend(
+                        result
+                            .filter(|result| result.constant().is_some())
+                            .map(|result| (value, result)),
+                    );
+                }
+                Stmt::Set(var, value) => drop(vars.insert(var, Some(known(value)))),
+                Stmt::If(test, ref then, ref otherwise) if exits(then) || exits(otherwise) => {
+                    if exits(if known(test).as_int()? == 1 { then } else { otherwise }) {
+                        return Some(pass);
+                    }
+                    forget(stmt, &mut vars);
+                }
+                _ => forget(stmt, &mut vars),
+            }
+        }
+    }
+    None
+}
+
+fn forget(stmt: &Stmt, vars: &mut HashMap<Var, Option<Value>>) {
+    walk(slice::from_ref(stmt), &mut |stmt| {
+        if let Stmt::Set(var, _) = *stmt {
+            vars.insert(var, None);
+        }
+    });
 }
 
 /// How many statements there would be with every loop of a known length unrolled.

@@ -39,4 +39,4 @@ pub use linear::Linear;
 pub use ops::Lanes;
 pub use register::{Bits, Pair, Register, Vector};
 pub use scalar::One;
-pub use view::View;
+pub use view::{Local, View};

@@ -8,6 +8,7 @@
 use super::register::each;
 use super::{Bits, Lanes, Linear, Mask, One, Register, Vector};
 use core::hint::cold_path;
+use core::mem::MaybeUninit;
 use kernlet_macros::inlined;
 
 /// A `u8`, `u16`, `u32` or `u64` in memory. Floats and signed integers move as these.
@@ -248,6 +249,25 @@ impl<T: Element, const RACY: bool> View<T, RACY> {
         } else {
             unsafe { self.scatter(s, index, values, active) }
         }
+    }
+}
+
+/// Room for group memory on the stack, where the optimiser can see that nothing else reaches it
+/// and that it dies with the group. A `LEN` of zero means that it is too large for that.
+#[derive(Debug)]
+#[repr(C, align(64))]
+pub struct Local<T, const LEN: usize>(MaybeUninit<[T; LEN]>);
+
+#[inlined]
+impl<T: Element, const LEN: usize> Local<T, LEN> {
+    pub const UNSET: Self = Self(MaybeUninit::uninit());
+
+    /// A view of this room, or else of `scratch`. A processor without SIMD may have little stack,
+    /// and always uses the scratch memory that the kernel declares. Elements start uninitialised.
+    pub unsafe fn or<S: Lanes>(&mut self, _: S, scratch: *mut u8, len: u32) -> View<T, false> {
+        let data =
+            if const { S::N > 1 && LEN > 0 } { self.0.as_mut_ptr().cast() } else { scratch.cast() };
+        View { data, len, alone: true }
     }
 }
 

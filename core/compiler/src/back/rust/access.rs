@@ -14,8 +14,12 @@ impl Writer<'_> {
         let (array, stored) = (format!("a{}", memory.0), self.plan.kernel.memory(memory).ty);
         let (level, bits) = match self.shapes().of(index) {
             Shape::Uniform => ("One", format!("{array}.get({})", self.scalar(index))),
-            Shape::Linear(1) if self.is_full() => ("s", format!("{array}.row(s, {index})")),
-            Shape::Linear(1) => ("s", format!("{array}.row_some(s, {index}, {})", self.active())),
+            Shape::Linear(1) if self.is_full() => {
+                ("s", format!("{array}.row(s, {})", self.name(index)))
+            }
+            Shape::Linear(1) => {
+                ("s", format!("{array}.row_some(s, {}, {})", self.name(index), self.active()))
+            }
             _ => {
                 let method = if self.is_likely_a_row(index) { "runs" } else { "gather" };
                 ("s", format!("{array}.{method}(s, {}, {})", self.vector(index), self.active()))
@@ -36,7 +40,7 @@ impl Writer<'_> {
         let bits = |level: &str, text: String| {
             if ty.is_float() { format!("{level}.to_bits_{}({text})", ty.name()) } else { text }
         };
-        let values = bits("s", self.vector(value));
+        let (base, values) = (self.name(index), bits("s", self.vector(value)));
         match self.shapes().of(index) {
             Shape::Uniform if self.shapes().of(value) == Shape::Uniform => {
                 put!(
@@ -47,9 +51,9 @@ impl Writer<'_> {
                 );
             }
             Shape::Linear(1) if self.is_full() => {
-                put!(self, "{array}.set_row(s, {index}, {values});")
+                put!(self, "{array}.set_row(s, {base}, {values});")
             }
-            Shape::Linear(1) => put!(self, "{array}.set_row_some(s, {index}, {values}, {active});"),
+            Shape::Linear(1) => put!(self, "{array}.set_row_some(s, {base}, {values}, {active});"),
             _ => {
                 let method = if self.is_likely_a_row(index) { "set_runs" } else { "scatter" };
                 put!(self, "{array}.{method}(s, {}, {values}, {active});", self.vector(index));

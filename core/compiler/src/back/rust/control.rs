@@ -11,7 +11,10 @@ use crate::passes::shape::Shape;
 
 impl Writer<'_> {
     pub fn list(&mut self, list: &[Stmt]) {
-        list.iter().for_each(|stmt| self.stmt(stmt));
+        let plan = self.plan;
+        for run in list.chunk_by(|a, b| plan.is_region(a) && plan.is_region(b)) {
+            if plan.is_region(&run[0]) { self.regions(run) } else { self.stmt(&run[0]) }
+        }
     }
 
     fn is_partial(&self, stmt: &Stmt) -> bool {
@@ -22,7 +25,7 @@ impl Writer<'_> {
         self.version == Version::Fast && self.plan.restarts.checks.contains(&(check as At))
     }
 
-    fn stmt(&mut self, stmt: &Stmt) {
+    pub fn stmt(&mut self, stmt: &Stmt) {
         match *stmt {
             Stmt::Let(value, expr) => self.define(value, expr),
             Stmt::Set(var, value) => {
@@ -30,22 +33,20 @@ impl Writer<'_> {
                     Shape::Varying if self.is_partial(stmt) => {
                         let (kind, active) = (super::value::kind(var.ty), self.active());
                         format!(
-                            "s.select_{kind}({active}.lanes, {}, x{})",
+                            "s.select_{kind}({active}.lanes, {}, {})",
                             self.vector(value),
-                            var.id
+                            self.var(var)
                         )
                     }
                     Shape::Varying => self.vector(value),
                     _ => self.scalar(value),
                 };
-                put!(self, "x{} = {new};", var.id);
+                put!(self, "{} = {new};", self.var(var));
             }
             Stmt::Store(memory, index, value) => self.store(memory, index, value),
             Stmt::Check(ok, site) => self.check(stmt, ok, site),
             Stmt::If(test, ref then, ref otherwise) => self.branch(test, then, otherwise),
-            Stmt::Block(label, ref body) if self.plan.regions.contains_key(&label) => {
-                self.region(stmt, label, body);
-            }
+
             Stmt::Block(label, ref body)
             | Stmt::Loop { label, ref body, .. }
             | Stmt::For { label, ref body, .. } => self.labelled(stmt, label, body),
@@ -163,6 +164,7 @@ impl Writer<'_> {
         }
         match *stmt {
             Stmt::For { index, count, .. } => {
+                let index = self.name(index);
                 put!(self, "let mut {index} = 0u32;");
                 if self.shapes().of(count) == Shape::Uniform {
                     put!(self, "{exit}: while {index} < {} {{", self.scalar(count));

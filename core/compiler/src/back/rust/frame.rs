@@ -1,5 +1,4 @@
-//! Writes what surrounds the regions: the arguments, the loop over groups, and the loops over
-//! batches.
+//! Writes what surrounds the regions: the arguments, and the loop over groups.
 //!
 //! In the emitted code `s` is the current batch's lanes, `(gx, gy, gz)` is the group, and
 //! `(lx, ly, lz)` is the first unit of the batch. In a kernel that runs in strips, `lx` is global.
@@ -9,16 +8,19 @@ use super::scratch::Place;
 use super::spill::variables;
 use super::split::bodies;
 use super::value::zero;
-use super::writer::{Scope, Version, Writer, put};
-use crate::ir::{Expr, Label, MemoryId, Space, Stmt, Value, any, walk};
+use super::writer::{Writer, put};
+use crate::ir::{Expr, MemoryId, Space, Stmt, any, walk};
 use crate::passes::shape::Shape;
 use std::collections::BTreeSet;
+
+/// The most group memory that is offered a place on the stack.
+const MOST_LOCAL_BYTES: u64 = 16 << 10;
 
 pub fn write(plan: &Plan<'_>) -> String {
     let kernel = plan.kernel;
     let regions = bodies(&kernel.body, &plan.regions);
     let once = regions.len() <= 1
-        && kernel.body.iter().all(|stmt| stmt.lists().count() == 0 || is_region(plan, stmt));
+        && kernel.body.iter().all(|stmt| stmt.lists().count() == 0 || plan.is_region(stmt));
     let mut w = Writer::new(plan, !once && can_fault(&kernel.body));
     put!(w, "struct Native;");
     put!(w, "#[allow(warnings, unused, clippy::all, clippy::pedantic, clippy::restriction)]");
@@ -57,11 +59,7 @@ pub fn write(plan: &Plan<'_>) -> String {
     w.text
 }
 
-fn is_region(plan: &Plan<'_>, stmt: &Stmt) -> bool {
-    stmt.label().is_some_and(|label| plan.regions.contains_key(&label))
-}
-
-fn can_fault(list: &[Stmt]) -> bool {
+pub fn can_fault(list: &[Stmt]) -> bool {
     any(list, &|stmt| matches!(stmt, Stmt::Check(..)))
 }
 
@@ -102,6 +100,7 @@ impl Writer<'_> {
                 put!(self, "static T{n}: [{element}; {}] = {table:?};", table.len());
                 format!("T{n}.as_ptr().cast_mut().cast(), {}, true", table.len())
             }
+            (Space::Group(_), _) => return,
             (_, Some(Place::Fixed(offset, len))) => format!("scratch.add({offset}), {len}, true"),
             (_, Some(Place::PerLane(offset, len))) => {
                 let (fixed, lanes) = (plan.scratch.fixed, plan.width.widest());
@@ -114,9 +113,16 @@ impl Writer<'_> {
 
     fn group(&mut self) {
         let (plan, kernel) = (self.plan, self.plan.kernel);
-        for &id in plan.scratch.places.keys() {
-            if matches!(kernel.memory(id).space, Space::Group(_)) {
-                put!(self, "a{}.clear();", id.0);
+        for (&id, place) in &plan.scratch.places {
+            if let (Space::Group(_), &Place::Fixed(offset, len)) = (&kernel.memory(id).space, place)
+            {
+                let (n, ty) = (id.0, kernel.memory(id).ty.unsigned().name());
+                let local = if plan.scratch.fixed <= MOST_LOCAL_BYTES { len } else { 0 };
+                put!(self, "let mut local{n} = __k::Local::<{ty}, {local}>::UNSET;");
+                put!(self, "let a{n} = local{n}.or(r, scratch.add({offset}), {len});");
+                if !plan.filled.contains(&id) {
+                    put!(self, "a{n}.clear();");
+                }
             }
         }
         if self.casualties {
@@ -133,92 +139,5 @@ impl Writer<'_> {
             }
         }
         self.list(&kernel.body);
-    }
-
-    /// Writes a region, which is `stmt`.
-    pub fn region(&mut self, stmt: &Stmt, label: Label, body: &[Stmt]) {
-        let (plan, [row, height, depth]) = (self.plan, self.plan.kernel.group);
-        // Each batch starts from the group's variables, and the last one's results are kept.
-        let (vars, around) = (variables(body), plan.live.around(stmt));
-        let shared = vars.iter().filter(|(var, _)| plan.group.of_id(var.id) == Shape::Uniform);
-        let kept: Vec<u32> = shared
-            .filter(|&(&var, &set)| set && around.after.has(var))
-            .map(|(var, _)| var.id)
-            .collect();
-        for id in &kept {
-            put!(self, "let mut kept{id} = x{id};");
-        }
-        let (start, end) = match plan.regions[&label] {
-            _ if plan.strips => ("start", "end".into()),
-            Some(limit) => ("0u32", format!("u32::min({}, {row})", self.scalar(limit))),
-            None => ("0u32", format!("{row}u32")),
-        };
-        put!(self, "for lz in 0..{depth}u32 {{");
-        put!(self, "for ly in 0..{height}u32 {{");
-        put!(self, "let (mut lx, end) = ({start}, {end});");
-        put!(self, "'batches: while lx < end {{");
-        if plan.speculates {
-            let unhurt = if self.casualties { " && !hurt" } else { "" };
-            put!(self, "if const {{ __W::N > 1 }} {{");
-            put!(self, "if end - lx >= __W::N as u32{unhurt} {{");
-            put!(self, "'fast: {{");
-            put!(self, "let s = wide;");
-            put!(self, "let mut m0 = Mask::all(s);");
-            self.batch(Version::Fast, body, &kept);
-            put!(self, "lx += __W::N as u32;");
-            put!(self, "continue 'batches;");
-            put!(self, "}}");
-            put!(self, "}}");
-            put!(self, "cold_path();");
-            put!(self, "}}");
-        }
-        put!(self, "let stop = lx + u32::min(end - lx, __W::N as u32);");
-        put!(self, "while lx < stop {{");
-        put!(self, "let s = r;");
-        put!(self, "let mut m0 = Mask::first(s, stop - lx);");
-        self.batch(Version::General, body, &kept);
-        put!(self, "lx += u32::min(stop - lx, __R::N as u32);");
-        (0..4).for_each(|_| put!(self, "}}"));
-        self.version = Version::Group;
-        for id in &kept {
-            put!(self, "x{id} = kept{id};");
-        }
-        if self.casualties && can_fault(body) {
-            put!(
-                self,
-                "if hurt && casualties.count() == {} {{ break 'group; }}",
-                plan.kernel.units()
-            );
-        }
-    }
-
-    fn batch(&mut self, version: Version, body: &[Stmt], kept: &[u32]) {
-        let [row, height, _] = self.plan.kernel.group;
-        (self.version, self.faulted) = (version, false);
-        self.scopes.push(Scope { mask: "m0".into(), exit: "'batch".into(), label: None });
-        put!(self, "'batch: {{");
-        if !self.plan.strips {
-            put!(self, "let unit = (lz * {height} + ly) * {row} + lx;");
-        }
-        if self.casualties && version == Version::General {
-            put!(self, "if hurt {{");
-            put!(self, "m0 = Mask::from_bits(s, casualties.survivors(unit, m0.bits));");
-            put!(self, "if m0.bits == 0 {{ break 'batch; }}");
-            put!(self, "}}");
-        }
-        for var in variables(body).into_keys() {
-            let start = match self.shapes().of_id(var.id) {
-                _ if self.plan.group.of_id(var.id) == Shape::Uniform => format!("x{}", var.id),
-                Shape::Varying => self.vector(Value::zero(var.ty)),
-                _ => zero(var.ty),
-            };
-            put!(self, "let mut x{} = {start};", var.id);
-        }
-        self.list(body);
-        for id in kept {
-            put!(self, "kept{id} = x{id};");
-        }
-        put!(self, "}}");
-        self.scopes.pop();
     }
 }

@@ -1,8 +1,8 @@
-//! Fuses a multiplication into the addition or subtraction that is its only use.
+//! Fuses a multiplication into the additions and subtractions that are its only uses.
 
 use crate::ir::{Binary, Builder, Expr, Kernel, Stmt, Unary, Value, walk};
 use crate::passes::tidy;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::mem;
 
 pub fn run(kernel: &mut Kernel) {
@@ -10,16 +10,19 @@ pub fn run(kernel: &mut Kernel) {
         return;
     }
     let body = mem::take(&mut kernel.body);
-    let mut uses = HashMap::<Value, u32>::new();
+    let mut needed = HashSet::new();
     walk(&body, &mut |stmt| {
-        stmt.operands().into_iter().for_each(|value| *uses.entry(value).or_default() += 1);
+        if !matches!(stmt, Stmt::Let(_, Expr::Binary(Binary::Add | Binary::Sub, ..))) {
+            needed.extend(stmt.operands());
+        }
     });
     let mut b = Builder::new(mem::take(kernel));
-    b.kernel.body = list(&mut b, &uses, body);
+    b.kernel.body = list(&mut b, &needed, body);
     *kernel = tidy(b.kernel);
 }
 
-fn list(b: &mut Builder, uses: &HashMap<Value, u32>, stmts: Vec<Stmt>) -> Vec<Stmt> {
+/// `needed` holds the values that something other than a sum or a difference uses.
+fn list(b: &mut Builder, needed: &HashSet<Value>, stmts: Vec<Stmt>) -> Vec<Stmt> {
     b.open();
     let mut products = HashMap::new();
     for mut stmt in stmts {
@@ -29,17 +32,21 @@ fn list(b: &mut Builder, uses: &HashMap<Value, u32>, stmts: Vec<Stmt>) -> Vec<St
         {
             let mut neg = |a: Value| b.unary(Unary::Neg, a);
             match (op, products.get(&left), products.get(&right)) {
-                (Binary::Mul, ..) if uses.get(value) == Some(&1) => {
+                // Fusing one side would leave its rounding error where Rust gives zero.
+                (Binary::Sub, ..) if left == right => {}
+                (Binary::Mul, ..) if !needed.contains(value) => {
                     products.insert(*value, (left, right));
                 }
-                (Binary::Add, _, Some(&(x, y))) => *expr = Expr::MulAdd(x, y, left),
+
                 (Binary::Add, Some(&(x, y)), _) => *expr = Expr::MulAdd(x, y, right),
-                (Binary::Sub, _, Some(&(x, y))) => *expr = Expr::MulAdd(neg(x), y, left),
+
                 (Binary::Sub, Some(&(x, y)), _) => *expr = Expr::MulAdd(x, y, neg(right)),
+                (Binary::Add, _, Some(&(x, y))) => *expr = Expr::MulAdd(x, y, left),
+                (Binary::Sub, _, Some(&(x, y))) => *expr = Expr::MulAdd(neg(x), y, left),
                 _ => {}
             }
         }
-        stmt.lists_mut().for_each(|nested| *nested = list(b, uses, mem::take(nested)));
+        stmt.lists_mut().for_each(|nested| *nested = list(b, needed, mem::take(nested)));
         b.push(stmt);
     }
     b.close()

@@ -6,16 +6,19 @@
 //! guess is wrong it gives up before it has done anything that cannot be done again, and the
 //! *general* version runs those units one register at a time, under a mask.
 //!
-//! The passes, in order: [`arrange`], [`fuse`], [`confine`], [`split`], [`spill`], [`scratch`],
-//! [`speculate`] and [`width`]. Then [`frame`] writes the code around the regions, and [`control`],
-//! [`value`] and [`access`] write what is in them.
+//! The passes, in order: [`arrange`], [`fuse`], [`exits`], [`confine`], [`split`], [`spill`],
+//! [`scratch`], [`speculate`], [`rows`] and [`width`]. Then [`frame`] and [`region`] write the loops
+//! over groups and batches, and [`control`], [`value`] and [`access`] write what is in them.
 
 mod access;
 mod arrange;
 mod confine;
 mod control;
+mod exits;
 mod frame;
 mod fuse;
+mod region;
+mod rows;
 mod scratch;
 mod speculate;
 mod spill;
@@ -24,9 +27,10 @@ mod value;
 mod width;
 mod writer;
 
-use crate::ir::Kernel;
+use crate::ir::{Kernel, Label, MemoryId, Stmt};
 use crate::passes::liveness::Liveness;
 use crate::passes::shape::Shapes;
+use std::collections::{BTreeSet, HashMap};
 
 /// A kernel as Rust source.
 #[derive(Debug)]
@@ -57,6 +61,16 @@ struct Plan<'a> {
     /// The shapes that values are likely to have nearly everywhere.
     likely: Shapes,
     restarts: speculate::Restarts,
+    /// How many rows a batch spans, in the regions where that is more than one.
+    rows: HashMap<Label, u32>,
+    /// The group memory that the first region writes whole before anything reads it.
+    filled: BTreeSet<MemoryId>,
+}
+
+impl Plan<'_> {
+    fn is_region(&self, stmt: &Stmt) -> bool {
+        stmt.label().is_some_and(|label| self.regions.contains_key(&label))
+    }
 }
 
 /// Writes the native code of a kernel that has been through the passes.
@@ -64,7 +78,7 @@ pub fn emit(kernel: &Kernel) -> Native {
     let (mut kernel, strips) = arrange::run(kernel.clone());
     let speculates = !arrange::uses_subgroups(&kernel);
     fuse::run(&mut kernel);
-    let (kernel, mut regions) = split::run(confine::run(kernel));
+    let (kernel, mut regions) = split::run(confine::run(exits::run(kernel)));
     let kernel = spill::run(kernel, &mut regions);
     let (kernel, scratch) = scratch::run(kernel, &regions);
 
@@ -72,13 +86,12 @@ pub fn emit(kernel: &Kernel) -> Native {
     let general = Shapes::across_batch(kernel, live, &|_, _, _| None);
     let likely = Shapes::across_batch(kernel, live, &speculate::likely);
     let restarts = speculate::Restarts::find(kernel, &regions, &scratch);
-    let mut width = width::choose(kernel, live, &likely, strips, &scratch);
-    if !speculates {
-        width.registers = 1;
-    }
+    let width = width::choose(kernel, live, &likely, strips, &scratch);
     let fast = speculate::shapes(kernel, live, &general, &restarts, width.lanes);
     let group = Shapes::across_group(kernel, live);
-    let plan = Plan {
+    let rows = HashMap::new();
+    let filled = scratch::filled(kernel, &regions, &fast, &restarts);
+    let mut plan = Plan {
         kernel,
         live,
         strips,
@@ -91,6 +104,13 @@ pub fn emit(kernel: &Kernel) -> Native {
         fast,
         likely,
         restarts,
+        rows,
+        filled,
     };
+    if speculates {
+        rows::choose(&mut plan);
+    } else {
+        plan.width.registers = 1;
+    }
     Native { code: frame::write(&plan), scratch: plan.scratch.size(plan.width) }
 }

@@ -3,11 +3,16 @@
 //! Private arrays are interleaved, so that the same element of neighbouring units is one vector.
 //! One that a single region uses needs room for a batch. The others need room for the whole group.
 
+use super::speculate::Restarts;
 use super::split::{Regions, bodies};
 use super::width::Width;
-use crate::ir::{Binary, Builder, Builtin, Expr, Kernel, MemoryId, Space, Stmt, Type, Value, walk};
+use crate::ir::{
+    Binary, Builder, Builtin, Expr, Kernel, MemoryId, Space, Stmt, Type, Value, any, walk,
+};
+use crate::passes::liveness::At;
+use crate::passes::shape::{Shape, Shapes};
 use std::collections::{BTreeMap, BTreeSet};
-use std::mem;
+use std::{mem, slice};
 
 /// Where an array is. Offsets are in bytes and lengths in elements.
 #[derive(Clone, Copy, Debug)]
@@ -63,6 +68,49 @@ pub fn run(mut kernel: Kernel, regions: &Regions) -> (Kernel, Layout) {
     let mut b = Builder::new(kernel);
     b.kernel.body = interleave(&mut b, &layout, body);
     (b.kernel, layout)
+}
+
+/// The group memory that need not be zeroed, because the first thing that each unit does with it
+/// is to write its own element, and no unit can fault in the fast version before it has.
+pub fn filled(
+    kernel: &Kernel,
+    regions: &Regions,
+    fast: &Shapes,
+    restarts: &Restarts,
+) -> BTreeSet<MemoryId> {
+    let first = kernel.body.iter().find(|stmt| stmt.lists().next().is_some());
+    let Some(Stmt::Block(label, body)) = first else { return BTreeSet::new() };
+    let mut own = Vec::new();
+    let mut accesses = Vec::new();
+    let mut eligible = regions.get(label) == Some(&None) && kernel.units().is_multiple_of(16);
+    walk(body, &mut |stmt| match *stmt {
+        Stmt::Let(value, Expr::Builtin(Builtin::LocalId(0))) => own.push(value),
+        Stmt::Check(..) => eligible &= restarts.checks.contains(&(stmt as At)),
+        _ => accesses.extend(stmt.memory().map(|id| (id, stmt))),
+    });
+    let is_filled = |&id: &MemoryId| {
+        let own_store =
+            |stmt: &Stmt| matches!(stmt, Stmt::Store(_, index, _) if own.contains(index));
+        eligible
+            && kernel.group[0] == kernel.units()
+            && kernel.memory(id).space == Space::Group(kernel.units())
+            && accesses.iter().all(|&(other, stmt)| other != id || own_store(stmt))
+            && always_stores(body, id, fast)
+    };
+    accesses.iter().map(|&(id, _)| id).filter(is_filled).collect()
+}
+
+/// Whether the first access to `id` in `list` is a store by the whole batch.
+fn always_stores(list: &[Stmt], id: MemoryId, shapes: &Shapes) -> bool {
+    let touches = |stmt: &&Stmt| any(slice::from_ref(stmt), &|stmt| stmt.memory() == Some(id));
+    match list.iter().find(touches) {
+        Some(Stmt::Store(..)) => true,
+        Some(Stmt::If(test, then, otherwise)) => {
+            let sides = always_stores(then, id, shapes) && always_stores(otherwise, id, shapes);
+            sides && shapes.of(*test) == Shape::Uniform
+        }
+        _ => false,
+    }
 }
 
 fn interleave(b: &mut Builder, layout: &Layout, list: Vec<Stmt>) -> Vec<Stmt> {

@@ -5,7 +5,7 @@
 
 use super::speculate::Division;
 use super::writer::{Writer, put};
-use crate::ir::{Binary, Builtin, Expr, SubgroupOp, Type, Unary, Value};
+use crate::ir::{Binary, Builtin, Const, Expr, SubgroupOp, Type, Unary, Value, Var};
 use crate::passes::shape::Shape;
 
 /// The name of the type that holds a `ty`.
@@ -14,11 +14,10 @@ pub fn kind(ty: Type) -> &'static str {
 }
 
 pub fn zero(ty: Type) -> String {
-    literal(Value::zero(ty))
+    literal(Const { ty, bits: 0 })
 }
 
-fn literal(value: Value) -> String {
-    let Value::Const(c) = value else { return value.to_string() };
+fn literal(c: Const) -> String {
     let kind = kind(c.ty);
     match c.ty {
         Type::Bool => (c.bits == 1).to_string(),
@@ -48,18 +47,31 @@ pub fn combiner(op: &str, ty: Type) -> String {
 }
 
 impl Writer<'_> {
+    /// A value in whatever form its shape gives it.
+    pub fn name(&self, value: Value) -> String {
+        match value {
+            Value::Const(constant) => literal(constant),
+            _ if self.row > 0 && self.per_row.contains(&value) => format!("{value}_{}", self.row),
+            _ => value.to_string(),
+        }
+    }
+
+    pub fn var(&self, var: Var) -> String {
+        if self.row > 0 { format!("x{}_{}", var.id, self.row) } else { format!("x{}", var.id) }
+    }
+
     /// A uniform value, or the base of a linear one.
     pub fn scalar(&self, value: Value) -> String {
         assert_ne!(self.shapes().of(value), Shape::Varying, "{value} is no scalar");
-        literal(value)
+        self.name(value)
     }
 
     /// Any value, as a vector.
     pub fn vector(&self, value: Value) -> String {
         match self.shapes().of(value) {
-            Shape::Uniform => format!("s.splat_{}({})", kind(value.ty()), literal(value)),
+            Shape::Uniform => format!("s.splat_{}({})", kind(value.ty()), self.name(value)),
             Shape::Linear(_) => format!("{}.lanes()", self.linear(value)),
-            Shape::Varying => value.to_string(),
+            Shape::Varying => self.name(value),
         }
     }
 
@@ -71,7 +83,7 @@ impl Writer<'_> {
 
     fn linear(&self, value: Value) -> String {
         let Shape::Linear(stride) = self.shapes().of(value) else { unreachable!() };
-        format!("Linear::<_, {stride}, {}>(s, {value})", value.ty().is_signed())
+        format!("Linear::<_, {stride}, {}>(s, {})", value.ty().is_signed(), self.name(value))
     }
 
     /// `a < b` for a linear value and a uniform one, as the linear one, whether it is on the
@@ -79,8 +91,8 @@ impl Writer<'_> {
     fn comparison(&self, test: Value) -> Option<(String, bool, String)> {
         let &Expr::Binary(Binary::Lt, a, b) = self.definitions.get(&test)? else { return None };
         match (self.shapes().of(a), self.shapes().of(b)) {
-            (Shape::Linear(_), Shape::Uniform) => Some((self.linear(a), false, literal(b))),
-            (Shape::Uniform, Shape::Linear(_)) => Some((self.linear(b), true, literal(a))),
+            (Shape::Linear(_), Shape::Uniform) => Some((self.linear(a), false, self.name(b))),
+            (Shape::Uniform, Shape::Linear(_)) => Some((self.linear(b), true, self.name(a))),
             _ => None,
         }
     }
@@ -88,7 +100,7 @@ impl Writer<'_> {
     /// A scalar test that, if true, shows that `test` is true in every lane.
     pub fn surely(&self, test: Value) -> Option<String> {
         if self.shapes().of(test) == Shape::Uniform {
-            return Some(literal(test));
+            return Some(self.name(test));
         }
         let (linear, swapped, bound) = self.comparison(test)?;
         let question = if swapped { "none_below" } else { "all_below" };
@@ -98,11 +110,14 @@ impl Writer<'_> {
     /// The bits of a `Bool`, if there is a cheaper way to them than from its vector.
     fn scalar_bits(&self, test: Value, depth: u32) -> Option<String> {
         if self.shapes().of(test) == Shape::Uniform {
-            return Some(format!("__k::all_or_none(s, {})", literal(test)));
+            return Some(format!("__k::all_or_none(s, {})", self.name(test)));
         }
         if let Some((linear, swapped, bound)) = self.comparison(test) {
-            let (not, vector) =
-                if swapped { ("!", format!("s.not_bool({test})")) } else { ("", literal(test)) };
+            let (not, vector) = if swapped {
+                ("!", format!("s.not_bool({})", self.name(test)))
+            } else {
+                ("", self.name(test))
+            };
             return Some(format!("{not}{linear}.bits_below::<{swapped}>({bound}, {vector})"));
         }
         let part = |part: Value| self.scalar_bits(part, depth.checked_sub(1)?);
@@ -133,40 +148,47 @@ impl Writer<'_> {
             Expr::Builtin(builtin) => self.builtin(builtin),
             Expr::Word(word) => format!("w{word}"),
             Expr::Len(buffer) => format!("b{buffer}.len"),
-            Expr::Get(var) => format!("x{}", var.id),
+            Expr::Get(var) => self.var(var),
             Expr::Load(memory, index) => self.load(value, memory, index),
             Expr::GroupLoad(memory, index) => self.load(value, memory, Value::u32(index)),
             Expr::Atomic(op, memory, index, operand) => self.atomic(op, memory, index, operand),
             Expr::Subgroup(op, operand) => self.subgroup(op, operand),
             _ => self.arithmetic(value, expr),
         };
-        put!(self, "let {value} = {text};");
+        put!(self, "let {} = {text};", self.name(value));
     }
 
     /// An `Option` that holds the value if its guessed shape is right, and where in it that is.
     fn guess(&self, value: Value, expr: Expr) -> (String, String) {
+        let value = self.name(value);
         if let Some(Division { dividend, divisor, remainder }) = Division::of(expr) {
             let pattern = if remainder { format!("(_, {value})") } else { format!("({value}, _)") };
-            return (pattern, format!("{}.divide({})", self.linear(dividend), literal(divisor)));
+            return (pattern, format!("{}.divide({})", self.linear(dividend), self.name(divisor)));
         }
         let (Expr::Binary(_, a, b) | Expr::Select(_, a, b)) = expr else { unreachable!() };
         let swapped = self.shapes().of(a) == Shape::Uniform;
-        let (linear, bound) = if swapped { (b, literal(a)) } else { (a, literal(b)) };
+        let (linear, bound) = if swapped { (b, self.name(a)) } else { (a, self.name(b)) };
         let (lanes, not) = (self.linear(linear), if swapped { "!" } else { "" });
         let guess = match expr {
-            Expr::Select(test, ..) => format!("({not}{test}).then_some({linear})"),
+            Expr::Select(test, ..) => {
+                format!("({not}{}).then_some({})", self.name(test), self.name(linear))
+            }
             Expr::Binary(Binary::Lt, ..) if swapped => format!("{lanes}.above({bound})"),
             Expr::Binary(Binary::Lt, ..) => format!("{lanes}.below::<false>({bound})"),
             Expr::Binary(Binary::Eq, ..) => format!("{lanes}.equals({bound})"),
             Expr::Binary(op, ..) => format!("{lanes}.{}({bound})", snake_case(op)),
             _ => unreachable!(),
         };
-        (value.to_string(), guess)
+        (value, guess)
     }
 
     fn builtin(&self, builtin: Builtin) -> String {
         let axes = ["x", "y", "z"];
         match builtin {
+            Builtin::LocalId(1) if self.row > 0 => format!("ly + {}", self.row),
+            Builtin::LocalIndex if self.row > 0 => {
+                format!("unit + {}", self.row * self.plan.kernel.group[0])
+            }
             Builtin::GlobalId(axis) | Builtin::LocalId(axis) => format!("l{}", axes[axis]),
             Builtin::LocalIndex => "unit".into(),
             Builtin::GroupId(axis) => format!("g{}", axes[axis]),
@@ -195,7 +217,12 @@ impl Writer<'_> {
                     && self.shapes().of(b) == Shape::Uniform =>
             {
                 let name = if op == Binary::Div { "quotient" } else { "remainder" };
-                return format!("__k::{name}_{}(s, {}, {})", ty.name(), self.vector(a), literal(b));
+                return format!(
+                    "__k::{name}_{}(s, {}, {})",
+                    ty.name(),
+                    self.vector(a),
+                    self.name(b)
+                );
             }
             // With a constant on one side there is one NaN less to look out for.
             Expr::Binary(op @ (Binary::Min | Binary::Max), a, b)
@@ -237,14 +264,14 @@ impl Writer<'_> {
             || matches!(expr, Expr::Unary(op, _) if !matches!(op, Unary::Not | Unary::Neg | Unary::Abs));
         match (name, varying) {
             (None, true) => self.vector(operands[0]),
-            (None, false) => literal(operands[0]),
+            (None, false) => self.name(operands[0]),
             (Some(name), true) => format!("s.{name}({})", list(&|operand| self.vector(operand))),
             (Some(name), false) if scalar_is_slow && (from.is_float() || ty.is_float()) => {
                 let splat =
-                    |operand: Value| format!("r.splat_{}({})", kind(from), literal(operand));
+                    |operand: Value| format!("r.splat_{}({})", kind(from), self.name(operand));
                 format!("r.{name}({}).lanes()[0]", list(&splat))
             }
-            (Some(name), false) => format!("One.{name}({})", list(&literal)),
+            (Some(name), false) => format!("One.{name}({})", list(&|operand| self.name(operand))),
         }
     }
 

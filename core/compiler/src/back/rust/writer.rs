@@ -3,7 +3,7 @@
 use super::Plan;
 use crate::ir::{Expr, Label, Stmt, Value, walk};
 use crate::passes::shape::Shapes;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 /// Appends a formatted line.
 macro_rules! put {
@@ -43,6 +43,9 @@ pub struct Writer<'a> {
     pub faulted: bool,
     /// Whether units must be remembered as faulted, because they will run again.
     pub casualties: bool,
+    /// Which of the batch's rows is being written, and the values that each row has its own of.
+    pub row: u32,
+    pub per_row: HashSet<Value>,
     pub definitions: HashMap<Value, Expr>,
     pub text: String,
     depth: usize,
@@ -56,8 +59,9 @@ impl<'a> Writer<'a> {
                 definitions.insert(value, expr);
             }
         });
-        let (version, scopes, text) = (Version::Group, Vec::new(), String::new());
-        Self { plan, version, scopes, faulted: false, casualties, definitions, text, depth: 0 }
+        let (scopes, faulted, row, per_row, text, depth) = Default::default();
+        let version = Version::Group;
+        Self { plan, version, scopes, faulted, casualties, row, per_row, definitions, text, depth }
     }
 
     /// Appends a line, indented by the braces that are open.
