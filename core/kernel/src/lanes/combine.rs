@@ -144,6 +144,38 @@ impl<const RACY: bool> View<u32, RACY> {
         old
     }
 
+    /// [`update`](Self::update) when every lane names one element, and none wants the old value.
+    ///
+    /// # Safety
+    /// The index must be in bounds.
+    pub unsafe fn update_together<C: Combine, S: Lanes>(
+        self,
+        s: S,
+        index: u32,
+        values: S::U32,
+        active: Mask<S>,
+    ) {
+        // SAFETY: passed on.
+        unsafe { self.update_one::<C>(index, reduce::<C, S>(s, values, active)) };
+    }
+
+    /// [`update`](Self::update) when every lane adds to one integer.
+    ///
+    /// # Safety
+    /// The index must be in bounds.
+    pub unsafe fn add_together<S: Lanes>(
+        self,
+        s: S,
+        index: u32,
+        values: S::U32,
+        active: Mask<S>,
+    ) -> S::U32 {
+        // SAFETY: passed on.
+        let old =
+            unsafe { self.update_one::<AddU32>(index, reduce::<AddU32, S>(s, values, active)) };
+        s.add_u32(s.splat_u32(old), scan::<AddU32, S, false>(s, values, active))
+    }
+
     /// Replaces each active lane's element if it is as `expected`, and gives the old values.
     ///
     /// # Safety

@@ -130,6 +130,51 @@ pub trait Register: Copy {
         unsafe { store_each::<Self, T, RACY>(self, to, values, bits) }
     }
 
+    /// Loads every `K`th element, with `K` vector moves.
+    ///
+    /// # Safety
+    /// `K * N` elements must be readable.
+    unsafe fn load_every<T, const RACY: bool, const K: usize>(self, from: *const T) -> Self::U32 {
+        let mut out = Self::U32::zero();
+        for nth in 0..K.min(Self::N * K - K + 1) {
+            // SAFETY: within the caller's elements.
+            let row = unsafe { self.load::<T, RACY>(from.add(nth * Self::N)) };
+            for lane in (nth * Self::N).div_ceil(K)..((nth + 1) * Self::N).div_ceil(K) {
+                out.lanes_mut()[lane] = row.lanes()[lane * K % Self::N];
+            }
+        }
+        out
+    }
+
+    /// Stores the first lane of each of `fields`, then the second of each, and so on.
+    ///
+    /// # Safety
+    /// `K * N` elements must be writable.
+    unsafe fn store_woven<T, const RACY: bool, const K: usize>(
+        self,
+        to: *mut T,
+        fields: [Self::U32; K],
+    ) {
+        for nth in 0..K {
+            let mut row = Self::U32::zero();
+            for lane in 0..Self::N {
+                let at = nth * Self::N + lane;
+                row.lanes_mut()[lane] = fields[at % K].lanes()[at / K];
+            }
+            // SAFETY: within the caller's elements.
+            unsafe { self.store::<T, RACY>(to.add(nth * Self::N), row) }
+        }
+    }
+
+    /// The lanes in the opposite order.
+    fn reverse(self, values: Self::U32) -> Self::U32 {
+        let mut out = values;
+        for lane in 0..Self::N {
+            out.lanes_mut()[lane] = values.lanes()[Self::N - 1 - lane];
+        }
+        out
+    }
+
     /// # Safety
     /// The element at every index must be readable.
     unsafe fn gather<T, const RACY: bool>(self, from: *const T, index: Self::U32) -> Self::U32 {
@@ -249,6 +294,32 @@ impl<S: Register> Register for Pair<S> {
             self.0.store_some::<T, RACY>(to, values[0], bits);
             self.0.store_some::<T, RACY>(to.add(S::N), values[1], bits >> S::N);
         }
+    }
+
+    unsafe fn load_every<T, const RACY: bool, const K: usize>(self, from: *const T) -> Self::U32 {
+        // SAFETY: each half is within the caller's elements.
+        unsafe {
+            [
+                self.0.load_every::<T, RACY, K>(from),
+                self.0.load_every::<T, RACY, K>(from.add(K * S::N)),
+            ]
+        }
+    }
+
+    unsafe fn store_woven<T, const RACY: bool, const K: usize>(
+        self,
+        to: *mut T,
+        fields: [Self::U32; K],
+    ) {
+        // SAFETY: each half is within the caller's elements.
+        unsafe {
+            self.0.store_woven::<T, RACY, K>(to, fields.map(|[low, _]| low));
+            self.0.store_woven::<T, RACY, K>(to.add(K * S::N), fields.map(|[_, high]| high));
+        }
+    }
+
+    fn reverse(self, [low, high]: Self::U32) -> Self::U32 {
+        [self.0.reverse(high), self.0.reverse(low)]
     }
 
     unsafe fn gather<T, const RACY: bool>(self, from: *const T, index: Self::U32) -> Self::U32 {

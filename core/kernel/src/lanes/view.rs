@@ -137,12 +137,7 @@ impl<T: Element, const RACY: bool> View<T, RACY> {
         if S::N == 1 || self.holds_row::<S>(base) {
             return unsafe { self.row(s, base) };
         }
-        cold_path();
-        let mut out = T::Vector::<S>::zero();
-        for lane in each(active.bits) {
-            out.lanes_mut()[lane % S::N] = unsafe { self.get(base.wrapping_add(lane as u32)) };
-        }
-        out
+        unsafe { self.few(s, base, 1, active) }
     }
 
     /// Stores neighbouring elements, from the active lanes.
@@ -180,6 +175,52 @@ impl<T: Element, const RACY: bool> View<T, RACY> {
                 self.set(base.wrapping_add(lane as u32), values.lanes()[lane % S::N]);
             }
         }
+    }
+
+    /// Loads every `K`th element, as for one field of a struct. Inactive lanes get any value.
+    pub unsafe fn every<S: Lanes, const K: usize>(
+        self,
+        s: S,
+        base: u32,
+        active: Mask<S>,
+    ) -> T::Vector<S> {
+        let mut out = T::Vector::<S>::zero();
+        if let Some(words) = T::words::<S>(&mut out)
+            && u64::from(base) + (K * S::N) as u64 <= self.len.into()
+        {
+            *words = unsafe { s.load_every::<T, RACY, K>(self.data.add(base as usize)) };
+            return out;
+        }
+        unsafe { self.few(s, base, K as u32, active) }
+    }
+
+    /// Loads neighbouring elements, with falling indices. Inactive lanes get any value.
+    pub unsafe fn backward<S: Lanes>(self, s: S, base: u32, active: Mask<S>) -> T::Vector<S> {
+        let last = base.wrapping_sub(S::N as u32 - 1);
+        if self.holds_row::<S>(last) {
+            let mut out = unsafe { self.row(s, last) };
+            if let Some(words) = T::words::<S>(&mut out) {
+                *words = s.reverse(*words);
+                return out;
+            }
+        }
+        unsafe { self.few(s, base, u32::MAX, active) }
+    }
+
+    /// Loads lane by lane, in little code, for a batch at the end of the array.
+    unsafe fn few<S: Lanes>(self, _: S, base: u32, stride: u32, active: Mask<S>) -> T::Vector<S> {
+        cold_path();
+        let mut out = T::Vector::<S>::zero();
+        for lane in each(active.bits) {
+            let index = base.wrapping_add(stride.wrapping_mul(lane as u32));
+            out.lanes_mut()[lane % S::N] = unsafe { self.get(index) };
+        }
+        out
+    }
+
+    /// Stores `K` neighbouring elements of up to 32 bits for each lane, with every lane active.
+    pub unsafe fn set_woven<S: Lanes, const K: usize>(self, s: S, base: u32, fields: [S::U32; K]) {
+        unsafe { s.store_woven::<T, RACY, K>(self.data.add(base as usize), fields) }
     }
 
     /// Loads from any indices. Inactive lanes get any value.

@@ -2,7 +2,7 @@
 
 use super::value::{combiner, kind};
 use super::writer::{Writer, put};
-use crate::ir::{AtomicOp, MemoryId, Type, Value};
+use crate::ir::{AtomicOp, Binary, Expr, MemoryId, Stmt, Type, Value};
 use crate::passes::shape::Shape;
 
 impl Writer<'_> {
@@ -19,6 +19,11 @@ impl Writer<'_> {
             }
             Shape::Linear(1) => {
                 ("s", format!("{array}.row_some(s, {}, {})", self.name(index), self.active()))
+            }
+            Shape::Linear(stride @ (-1 | 2..=4)) if stored.size() <= 4 => {
+                let method =
+                    if stride < 0 { "backward".into() } else { format!("every::<_, {stride}>") };
+                ("s", format!("{array}.{method}(s, {}, {})", self.name(index), self.active()))
             }
             _ => {
                 let method = if self.is_likely_a_row(index) { "runs" } else { "gather" };
@@ -61,9 +66,61 @@ impl Writer<'_> {
         }
     }
 
-    pub fn atomic(&self, op: AtomicOp, memory: MemoryId, index: Value, operand: Value) -> String {
+    /// If `list` starts with stores that fill neighbouring elements for each lane, as for the fields
+    /// of a struct, writes them as vector moves. Gives how many statements that took.
+    pub fn weave(&mut self, list: &[Stmt]) -> Option<usize> {
+        let Stmt::Store(memory, base, first) = *list.first()? else { return None };
+        let Shape::Linear(stride @ 2..=4) = self.shapes().of(base) else { return None };
+        let (start, offset) = self.offset(base);
+        let (mut fields, mut taken) = (vec![first], 1);
+        while fields.len() < stride as usize {
+            match *list.get(taken)? {
+                Stmt::Let(value, expr)
+                    if expr.is_pure() && !self.shapes().guessed.contains(&value) => {}
+                Stmt::Store(other, index, value)
+                    if other == memory
+                        && self.offset(index) == (start, offset + fields.len() as i128) =>
+                {
+                    fields.push(value);
+                }
+                _ => return None,
+            }
+            taken += 1;
+        }
+        if !self.is_full() || first.ty().size() > 4 {
+            return None;
+        }
+        list[..taken]
+            .iter()
+            .filter(|stmt| matches!(stmt, Stmt::Let(..)))
+            .for_each(|stmt| self.stmt(stmt));
+        let fields: Vec<String> = fields.into_iter().map(|field| self.words(field)).collect();
+        put!(self, "a{}.set_woven(s, {}, [{}]);", memory.0, self.name(base), fields.join(", "));
+        Some(taken)
+    }
+
+    /// An index as another value plus a constant.
+    fn offset(&self, index: Value) -> (Value, i128) {
+        match self.definitions.get(&index) {
+            Some(&Expr::Binary(Binary::Add, start, Value::Const(offset))) => {
+                (start, offset.as_int())
+            }
+            _ => (index, 0),
+        }
+    }
+
+    pub fn atomic(
+        &self,
+        old: Value,
+        op: AtomicOp,
+        memory: MemoryId,
+        index: Value,
+        operand: Value,
+    ) -> String {
         let (array, active, ty) = (format!("a{}", memory.0), self.active(), operand.ty());
         let (indices, values) = (self.vector(index), self.words(operand));
+        let together = self.shapes().of(index) == Shape::Uniform;
+        let (at, unused) = (self.name(index), !self.used.contains(&old));
         let old = match op {
             AtomicOp::CompareExchange(expected) => {
                 let expected = self.words(expected);
@@ -72,8 +129,16 @@ impl Writer<'_> {
             AtomicOp::Swap => {
                 format!("{array}.update::<__k::SwapU32, _>({indices}, {values}, {active})")
             }
+            AtomicOp::Add if together && !unused && ty.is_int() => {
+                format!("{array}.add_together(s, {at}, {values}, {active})")
+            }
             _ => {
                 let how = combiner(&format!("{op:?}"), ty);
+                if together && unused && (ty.is_int() || !self.plan.kernel.strict) {
+                    return format!(
+                        "{array}.update_together::<{how}, _>(s, {at}, {values}, {active})"
+                    );
+                }
                 format!("{array}.update::<{how}, _>({indices}, {values}, {active})")
             }
         };

@@ -10,10 +10,15 @@ use crate::passes::liveness::At;
 use crate::passes::shape::Shape;
 
 impl Writer<'_> {
-    pub fn list(&mut self, list: &[Stmt]) {
-        let plan = self.plan;
-        for run in list.chunk_by(|a, b| plan.is_region(a) && plan.is_region(b)) {
-            if plan.is_region(&run[0]) { self.regions(run) } else { self.stmt(&run[0]) }
+    pub fn list(&mut self, mut list: &[Stmt]) {
+        while let Some(stmt) = list.first() {
+            let regions = list.iter().take_while(|stmt| self.plan.is_region(stmt)).count();
+            self.regions(&list[..regions]);
+            let taken = (regions > 0).then_some(regions).or_else(|| self.weave(list));
+            if taken.is_none() {
+                self.stmt(stmt);
+            }
+            list = &list[taken.unwrap_or(1)..];
         }
     }
 

@@ -139,7 +139,11 @@ impl Writer<'_> {
             }
         });
         self.each_row(rows, |w| w.declare(region));
-        self.interleaved(region.body, rows);
+        if rows > 1 {
+            self.interleaved(region.body, rows)
+        } else {
+            self.list(region.body)
+        }
         self.per_row.clear();
         self.end(region);
         put!(self, "lx += s.count();");
@@ -215,9 +219,7 @@ impl Writer<'_> {
     fn interleaved(&mut self, list: &[Stmt], rows: u32) {
         for stmt in list {
             match stmt {
-                Stmt::For { index, count, body, .. }
-                    if rows > 1 && is_common_loop(self.plan, stmt) =>
-                {
+                Stmt::For { index, count, body, .. } if is_common_loop(self.plan, stmt) => {
                     self.per_row.remove(index);
                     put!(self, "for {index} in 0..{} {{", self.scalar(*count));
                     self.interleaved(body, rows);

@@ -151,7 +151,9 @@ impl Writer<'_> {
             Expr::Get(var) => self.var(var),
             Expr::Load(memory, index) => self.load(value, memory, index),
             Expr::GroupLoad(memory, index) => self.load(value, memory, Value::u32(index)),
-            Expr::Atomic(op, memory, index, operand) => self.atomic(op, memory, index, operand),
+            Expr::Atomic(op, memory, index, operand) => {
+                self.atomic(value, op, memory, index, operand)
+            }
             Expr::Subgroup(op, operand) => self.subgroup(op, operand),
             _ => self.arithmetic(value, expr),
         };

@@ -47,21 +47,36 @@ pub struct Writer<'a> {
     pub row: u32,
     pub per_row: HashSet<Value>,
     pub definitions: HashMap<Value, Expr>,
+    /// The values that something reads.
+    pub used: HashSet<Value>,
     pub text: String,
     depth: usize,
 }
 
 impl<'a> Writer<'a> {
     pub fn new(plan: &'a Plan<'a>, casualties: bool) -> Self {
-        let mut definitions = HashMap::new();
+        let (mut definitions, mut used) = (HashMap::new(), HashSet::new());
         walk(&plan.kernel.body, &mut |stmt| {
+            used.extend(stmt.operands());
             if let Stmt::Let(value, expr) = *stmt {
                 definitions.insert(value, expr);
             }
         });
         let (scopes, faulted, row, per_row, text, depth) = Default::default();
         let version = Version::Group;
-        Self { plan, version, scopes, faulted, casualties, row, per_row, definitions, text, depth }
+        Self {
+            plan,
+            version,
+            scopes,
+            faulted,
+            casualties,
+            row,
+            per_row,
+            definitions,
+            used,
+            text,
+            depth,
+        }
     }
 
     /// Appends a line, indented by the braces that are open.
