@@ -10,10 +10,24 @@ extern crate alloc;
 #[macro_use]
 pub mod harness;
 
+mod atomics;
+mod barriers;
+mod collectives;
+mod faults;
+mod floats;
+mod flow;
+mod grids;
+mod indexing;
+mod integers;
+mod items;
+mod launches;
+mod structs;
+mod syntax;
+
 pub use harness::{Case, Target, Verdict};
 
 /// Every case.
 pub fn cases() -> impl Iterator<Item = &'static Case> {
-    let modules: &[&[Case]] = &[];
+    let modules: &[&[Case]] = &[atomics::CASES,barriers::CASES,collectives::CASES,faults::CASES,floats::CASES,flow::CASES,grids::CASES,indexing::CASES,integers::CASES,items::CASES,launches::CASES,structs::CASES,syntax::CASES];
     modules.iter().copied().flatten()
 }

@@ -1,11 +1,11 @@
 //! A kernel's slice argument, wherever the target keeps it.
 
-use super::{Outcome, ensure, same};
+use super::{Failure, Outcome, ensure, same};
 use alloc::vec;
 use alloc::vec::Vec;
 use core::fmt::Debug;
 use kernlet::launch::Binding;
-use kernlet::{Buffer, Device, Input, Output, Pod};
+use kernlet::{Buffer, Device, Error, Fault, Input, Output, Pod};
 
 /// Elements on each side of a slice. It is more than the widest batch of lanes, and it is odd so
 /// that the slice is not aligned for vectors.
@@ -50,6 +50,17 @@ impl<T: Pod> Data<T> {
                 }
                 Ok(values.to_vec())
             }
+        }
+    }
+
+    /// The fault that `launch`, which wrote these elements, ended in. A device that works in the
+    /// background gives it only when they are read.
+    #[track_caller]
+    pub fn fault(&self, launch: Result<(), Error>) -> Outcome<Fault> {
+        match launch.err().or_else(|| self.read().err()?.error().cloned()) {
+            Some(Error::Fault(fault)) => Ok(fault),
+            Some(other) => Err(other.into()),
+            None => Err(Failure::new("the launch did not fault")),
         }
     }
 

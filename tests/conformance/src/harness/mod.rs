@@ -18,7 +18,6 @@ use alloc::string::{String, ToString};
 use kernlet::Error;
 
 /// Defines the module's `CASES` from the names of its functions.
-#[allow(unused_macros)]
 macro_rules! cases {
     ($($case:ident),* $(,)?) => {
         pub(crate) const CASES: &[$crate::Case] =

@@ -58,3 +58,34 @@ pub fn lengths() -> impl Iterator<Item = usize> {
 
 /// A few awkward lengths, none of them zero.
 pub const SOME_LENGTHS: [usize; 10] = [1, 2, 7, 31, 33, 64, 65, 100, 193, 517];
+
+/// How many pairs [`edge_pairs`] gives.
+pub const PAIRS: usize = 1000;
+
+/// Left and right operands for integers this many bits wide: every pair of edge values, and then
+/// scrambled values of every magnitude. `narrow` keeps the low bits.
+pub fn edge_pairs<T>(width: u32, narrow: impl Fn(u64) -> T) -> (Vec<T>, Vec<T>) {
+    let (sign, half, width) = (1u64 << (width - 1), 1u64 << (width / 2), u64::from(width));
+    let small = [0, 1, 2, 3, 7, 100, width - 1, width, width + 1, half - 1, half];
+    let large = [sign / 2, sign - 2, sign - 1, sign, sign + 1, u64::MAX / 3];
+    let negative = [1, 2, 3, 7, 100, width, half].map(u64::wrapping_neg);
+    let edges = [&small[..], &large, &negative].concat();
+    let operand = |i: usize, edge: usize, seed: u64| {
+        let bits = scramble(seed + i as u64);
+        let random = (bits as i64 >> (64 - width) >> (bits % width)) as u64;
+        narrow(if i < edges.len().pow(2) { edges[edge] } else { random })
+    };
+    let left = table(PAIRS, |i| operand(i, i / edges.len(), 0));
+    (left, table(PAIRS, |i| operand(i, i % edges.len(), 1 << 32)))
+}
+
+/// Floats at the edges of each integer type and of `f32`, with both signs. None is subnormal.
+pub fn edge_floats() -> Vec<f32> {
+    let small = [0.0, f32::MIN_POSITIVE, 0.25, 0.5, 0.999_999_94, 1.0, 1.5, 2.5, 127.5, 255.5];
+    let mut values = [&small[..], &[1e20, f32::MAX, f32::INFINITY, f32::NAN]].concat();
+    for power in [7, 8, 15, 16, 23, 24, 31, 32, 63, 64] {
+        let bound = (1u128 << power) as f32;
+        values.extend([bound - 1.0, bound.next_down(), bound, bound.next_up()]);
+    }
+    values.iter().flat_map(|&value| [value, -value]).collect()
+}
