@@ -11,6 +11,7 @@ use wgpu::{Features, Limits};
 /// The features that kernels can make use of.
 const USEFUL: Features = Features::IMMEDIATES
     .union(Features::SHADER_F64)
+    .union(Features::SHADER_FLOAT32_ATOMIC)
     .union(Features::SHADER_INT64)
     .union(Features::SUBGROUP);
 

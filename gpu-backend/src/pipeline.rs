@@ -181,7 +181,9 @@ fn module(
     shader: &Shader,
     immediate: bool,
 ) -> Result<wgpu::ShaderModule, Error> {
-    let mut source = Cow::Borrowed(shader.source);
+    let float_atomics = context.features.contains(Features::SHADER_FLOAT32_ATOMIC);
+    let faster = shader.with_float_atomics.filter(|_| float_atomics);
+    let mut source = Cow::Borrowed(faster.unwrap_or(shader.source));
     if !immediate {
         let uniform = format!("@group(0) @binding({}) var<uniform>", Shader::ARGUMENTS);
         source = source.replacen("var<immediate>", &uniform, 1).into();

@@ -5,6 +5,9 @@
 pub struct Shader {
     /// The module. Its entry point is `main`.
     pub source: &'static str,
+    /// The module for a device with `atomic<f32>`, if that makes a difference. Adding by
+    /// compare-exchange is very slow when many units add to one element.
+    pub with_float_atomics: Option<&'static str>,
     /// Invocations in a workgroup, all along x.
     pub invocations: u32,
     /// Units that a workgroup runs, along x, y and z. Where units do not cooperate, this need not

@@ -8,7 +8,8 @@ pub fn or_skip<T>(found: Option<T>, what: &str) -> Option<T> {
         let thread = std::thread::current();
         let test = thread.name().unwrap_or("a test");
         // Unlike `eprintln!`, this is not captured.
-        writeln!(std::io::stderr(), "SKIPPED {test}: it needs {what}").unwrap();
+        let line = format!("SKIPPED {test}: it needs {what}\n");
+        std::io::stderr().write_all(line.as_bytes()).unwrap();
     }
     found
 }

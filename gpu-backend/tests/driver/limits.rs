@@ -39,6 +39,14 @@ mod demanding {
         y[local_id().x] = subgroup_sum(1u32);
     }
 
+    #[kernel(group = 64)]
+    pub fn total(y: &mut [Atomic<f32>]) {
+        y[global_id().x % 2].fetch_add(0.5);
+        if global_id().x == 0 {
+            y[3].store(y[2].swap(1.5) + y[4].load());
+        }
+    }
+
     #[kernel(group = 512)]
     pub fn crowd(y: &mut [u32]) {
         let mine = y[local_id().x];
@@ -117,6 +125,16 @@ fn arguments_fall_back_to_a_uniform_buffer() -> Result<(), Error> {
         }
         let want: Vec<u32> = (0..100).map(|at| (300 + at) * at + 99 - at).collect();
         assert_eq!(device.read(&y)?, want);
+    }
+    Ok(())
+}
+
+#[test]
+fn floats_add_atomically_with_or_without_the_feature() -> Result<(), Error> {
+    for device in [open(), open_with(smallest)].into_iter().flatten() {
+        let mut y = [0.0, 1.0, 2.0, 3.0, 4.0];
+        demanding::total(&mut y).launch(&device, 1024)?;
+        assert_eq!(y, [256.0, 257.0, 1.5, 6.0, 4.0]);
     }
     Ok(())
 }

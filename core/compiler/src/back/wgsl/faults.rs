@@ -10,10 +10,12 @@
 
 use super::ceilings::Ceilings;
 use crate::ir::{Binary, Builder, Expr, Kernel, Label, Memory, MemoryId, SiteId, Space, Stmt};
-use crate::ir::{Type, Unary, Value, Var, any, walk};
+use crate::ir::{Const, Type, Unary, Value, Var, any, walk};
 use proc_macro2::Span;
 use std::collections::{BTreeSet, HashMap};
 use std::mem;
+
+const NO_SITE: Value = Value::Const(Const { ty: Type::U32, bits: u32::MAX as u64 });
 
 /// What may be true of a unit at some point. The default also stands for unreachable code.
 #[derive(Clone, Default, PartialEq)]
@@ -64,6 +66,9 @@ struct Lowering {
     state: State,
     /// The states at the breaks to each label.
     breaks: HashMap<Label, State>,
+    /// Checks in straight code do not branch, so that the loads around them can overlap. This is
+    /// the one that failed, or [`NO_SITE`], and those that it may be.
+    unraised: Option<(Value, Vec<SiteId>)>,
 }
 
 pub fn lower(mut kernel: Kernel) -> Kernel {
@@ -74,7 +79,8 @@ pub fn lower(mut kernel: Kernel) -> Kernel {
     let (name, space) = ("faulted_round".into(), Space::Group(1));
     let flag = b.memory(Memory { name, ty: Type::U32, space, atomic: true });
     let (labels, state, breaks) = (vec![exit], State::default(), HashMap::new());
-    let mut lowering = Lowering { b, ceilings, ok, round, flag, labels, state, breaks };
+    let mut lowering =
+        Lowering { b, ceilings, ok, round, flag, labels, state, breaks, unraised: None };
     let body = lowering.list(&body, 0);
     let mut b = lowering.b;
     if any(&body, &|stmt| stmt.memory() == Some(flag)) {
@@ -92,6 +98,9 @@ impl Lowering {
         let last = list.iter().rposition(|stmt| self.steers(stmt, live));
         for (at, stmt) in list.iter().enumerate() {
             let live = if last.is_some_and(|last| at < last) { self.labels.len() } else { live };
+            if !matches!(stmt, Stmt::Let(..) | Stmt::Set(..) | Stmt::Store(..) | Stmt::Check(..)) {
+                self.catch_up();
+            }
             if self.steers(stmt, live) || matches!(stmt, Stmt::Break(_)) {
                 self.together(stmt, live);
             } else if live > 0 {
@@ -100,6 +109,7 @@ impl Lowering {
                 self.after_barriers(stmt);
             }
         }
+        self.catch_up();
         self.b.close()
     }
 
@@ -202,19 +212,20 @@ impl Lowering {
                 }
                 self.b.push(stmt.clone());
             }
-            Stmt::Store(memory, index, _)
-                if self.is_private(memory) && self.fits(memory, index) =>
-            {
+            Stmt::Store(memory, index, _) if self.is_harmless(memory, index) => {
                 self.b.push(stmt.clone());
             }
             Stmt::Check(passed, site) => {
-                let mut failed = self.b.unary(Unary::Not, passed);
-                if faulted {
-                    let ok = self.b.get(self.ok);
-                    failed = self.b.binary(Binary::And, ok, failed);
+                let b = &mut self.b;
+                let ok = if faulted { b.get(self.ok) } else { Value::bool(true) };
+                let still_ok = b.binary(Binary::And, ok, passed);
+                b.set(self.ok, still_ok);
+                let fails = b.binary(Binary::Xor, ok, still_ok);
+                let (failed, sites) = self.unraised.get_or_insert((NO_SITE, Vec::new()));
+                *failed = b.select(fails, Value::u32(site.0), *failed);
+                if !sites.contains(&site) {
+                    sites.push(site);
                 }
-                let raise = self.raise(site);
-                self.b.push(Stmt::If(failed, raise, Vec::new()));
                 self.state.faulted = true;
             }
             _ => self.skippable(stmt),
@@ -248,8 +259,10 @@ impl Lowering {
         }
     }
 
-    fn is_private(&self, memory: MemoryId) -> bool {
-        matches!(self.b.kernel.memory(memory).space, Space::Private(_))
+    /// Whether a faulted unit may as well make this store, since the group returns before any
+    /// other unit could read it.
+    fn is_harmless(&self, memory: MemoryId, index: Value) -> bool {
+        !self.b.kernel.memory(memory).atomic && self.fits(memory, index)
     }
 
     /// Whether the index is in bounds even for a faulted unit.
@@ -317,8 +330,11 @@ impl Lowering {
     /// Makes each check in `stmt` break to `label` when it fails.
     fn leave_at_checks(&mut self, stmt: &mut Stmt, label: Label) {
         if let Stmt::Check(passed, site) = *stmt {
-            let returns = label == self.labels[0];
-            let mut failure = if returns { vec![record(site)] } else { self.raise(site) };
+            let mut failure = vec![record(site)];
+            if label != self.labels[0] {
+                failure.push(Stmt::Set(self.ok, Value::bool(false)));
+                failure.extend(self.raise());
+            }
             failure.push(Stmt::Break(label));
             *stmt = Stmt::If(passed, Vec::new(), failure);
         } else {
@@ -326,15 +342,24 @@ impl Lowering {
         }
     }
 
-    /// Records a fault, and tells the group.
-    fn raise(&mut self, site: SiteId) -> Vec<Stmt> {
+    /// Tells the group of a fault.
+    fn raise(&mut self) -> [Stmt; 2] {
         let round = self.b.value(Type::U32);
-        vec![
-            record(site),
-            Stmt::Set(self.ok, Value::bool(false)),
-            Stmt::Let(round, Expr::Get(self.round)),
-            Stmt::Store(self.flag, Value::u32(0), round),
-        ]
+        [Stmt::Let(round, Expr::Get(self.round)), Stmt::Store(self.flag, Value::u32(0), round)]
+    }
+
+    /// Records and raises a fault from the straight code that ends here.
+    fn catch_up(&mut self) {
+        let Some((failed, sites)) = self.unraised.take() else { return };
+        let sound = self.b.binary(Binary::Eq, failed, NO_SITE);
+        self.b.open();
+        for site in sites {
+            let here = self.b.binary(Binary::Eq, failed, Value::u32(site.0));
+            self.b.push(Stmt::If(here, vec![record(site)], Vec::new()));
+        }
+        let mut failure = self.b.close();
+        failure.extend(self.raise());
+        self.b.push(Stmt::If(sound, Vec::new(), failure));
     }
 }
 

@@ -57,7 +57,8 @@ pub struct Layout {
 }
 
 impl Layout {
-    pub fn new(kernel: &Kernel, owned: &[MemoryId], quads: &Quads) -> Self {
+    /// With `float_atomics`, a buffer of atomic floats is declared as one.
+    pub fn new(kernel: &Kernel, owned: &[MemoryId], quads: &Quads, float_atomics: bool) -> Self {
         let (mut used, mut stored) = (BTreeSet::new(), BTreeSet::new());
         walk(&kernel.body, &mut |stmt| {
             used.extend(stmt.memory());
@@ -80,7 +81,8 @@ impl Layout {
             let atomic = form == Form::Packed
                 && views.iter().any(|(id, m)| m.atomic || m.ty.size() < 4 && stored.contains(id));
             let typed = views.iter().all(|view| view.1.ty == ty) && ty.size() >= 4;
-            let cell = if typed && !(atomic && ty.is_float()) { ty } else { Type::U32 };
+            let as_bits = !typed || atomic && ty.is_float() && !float_atomics;
+            let cell = if as_bits { Type::U32 } else { ty };
             let name = identifier(&buffer.name, number as usize);
             let array = Array { name, cell, atomic, form };
             layout.declare_buffer(&array, number, ty, buffer.writable);

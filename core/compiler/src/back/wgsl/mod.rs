@@ -39,6 +39,7 @@ const PORTABLE_INVOCATIONS: u32 = 256;
 #[expect(missing_docs, reason = "`Shader` documents them")]
 pub struct Module {
     pub source: String,
+    pub with_float_atomics: Option<String>,
     pub invocations: u32,
     pub tile: [u32; 3],
     pub group_bytes: u64,
@@ -56,9 +57,14 @@ pub fn emit(kernel: &Kernel) -> TokenStream {
     let Module { source, invocations, tile, group_bytes, buffers, faults, .. } = &module;
     let Module { float64, int64, subgroups, .. } = &module;
     let tables = Literal::byte_string(&module.tables);
+    let with_float_atomics = match &module.with_float_atomics {
+        Some(source) => quote!(::core::option::Option::Some(#source)),
+        None => quote!(::core::option::Option::None),
+    };
     quote! {
         __k::Shader {
             source: #source,
+            with_float_atomics: #with_float_atomics,
             invocations: #invocations,
             tile: [#(#tile),*],
             group_bytes: #group_bytes,
@@ -88,7 +94,7 @@ pub fn write(kernel: &Kernel) -> Module {
 
     let quads = Quads::find(&mut kernel);
     let kernel = lower_control(kernel);
-    let layout = Layout::new(&kernel, &owned, &quads);
+    let layout = Layout::new(&kernel, &owned, &quads, false);
     let mut types = Vec::new();
     walk(&kernel.body, &mut |stmt| {
         let defined = if let Stmt::Let(value, _) = stmt { Some(*value) } else { None };
@@ -98,8 +104,12 @@ pub fn write(kernel: &Kernel) -> Module {
     let (float64, int64) = (types.contains(&Type::F64), !types.is_empty());
     let shape = entry::Shape { tile, invocations, subgroups, faults, float64, owned };
     let source = entry::module(&kernel, &layout, &quads, &shape);
+    let native = Layout::new(&kernel, &shape.owned, &quads, true);
+    let differs = native.globals != layout.globals;
+    let with_float_atomics = differs.then(|| entry::module(&kernel, &native, &quads, &shape));
     Module {
         source,
+        with_float_atomics,
         invocations,
         tile,
         group_bytes: layout.group_bytes,

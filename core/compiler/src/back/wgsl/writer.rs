@@ -79,7 +79,9 @@ impl Writer<'_> {
     fn count_uses(&mut self, list: &[Stmt]) {
         let mut here = BTreeSet::new();
         for stmt in list {
-            for value in stmt.operands() {
+            let shares_a_load = matches!(stmt, Stmt::Let(value, _)
+                if self.quads.loads.get(value).is_some_and(|(first, _)| first != value));
+            for value in stmt.operands().into_iter().filter(|_| !shares_a_load) {
                 // A loop reads its count on every iteration.
                 let once = here.contains(&value) && !matches!(stmt, Stmt::For { .. });
                 *self.uses.entry(value).or_default() += if once { 1 } else { 2 };
