@@ -6,6 +6,7 @@ mod batches;
 #[path = "../common/mod.rs"]
 mod common;
 mod limits;
+mod rounding;
 mod vectors;
 
 use kernlet_gpu::{Adapter, Gpu};

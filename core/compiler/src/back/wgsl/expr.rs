@@ -196,13 +196,18 @@ impl Writer<'_> {
         if from == Type::Bool {
             let one = if to.is_float() { Value::float(to, 1.0) } else { Value::int(to, 1) };
             self.call("select", &[Value::zero(to), one, a])
-        } else if from.is_float() && to.is_int() {
+        } else if from.is_float() {
+            // A driver would merge this with a cast before it, and so skip that one's rounding.
+            let text = self.fence(&self.operand(a), from);
+            if to.is_float() {
+                return call(to.name(), &[&text]);
+            }
             let greatest = to.range().1;
             let beyond = literal(Const::float(from, (greatest + 1) as f64));
             let greatest = literal(Const::int(to, greatest));
             self.helpers.add(helpers::is_nan(from));
-            self.call_helper(helpers::saturate(from, to, &beyond, &greatest), &[a])
-        } else if from.is_int() && to.is_int() && from.size() != to.size() {
+            call(&self.helpers.add(helpers::saturate(from, to, &beyond, &greatest)), &[&text])
+        } else if to.is_int() && from.size() != to.size() {
             // The source's sign decides how it extends.
             let signed = if to.size() == 8 { Type::I64 } else { Type::I32 };
             let resized = if from.is_signed() { signed } else { to.unsigned() };
