@@ -10,7 +10,7 @@
 
 use super::ceilings::Ceilings;
 use crate::ir::{Binary, Builder, Expr, Kernel, Label, Memory, MemoryId, SiteId, Space, Stmt};
-use crate::ir::{Const, Type, Unary, Value, Var, any, walk};
+use crate::ir::{Const, Type, Value, Var, any, walk};
 use proc_macro2::Span;
 use std::collections::{BTreeSet, HashMap};
 use std::mem;
