@@ -92,6 +92,8 @@ fn cost(stmt: &Stmt) -> u32 {
         Stmt::Let(_, Expr::Binary(Binary::Div | Binary::Rem, ..) | Expr::Unary(Unary::Sqrt, _)) => {
             8
         }
+        // The math functions rely on this to keep their rare cases behind a branch.
+        Stmt::Let(_, Expr::Unary(Unary::Fence, _)) => SELECT_BUDGET + 1,
         Stmt::Let(_, expr) if expr.is_pure() => 1,
         _ => SELECT_BUDGET + 1,
     }

@@ -4,6 +4,8 @@
 //! subnormals and assume that values are finite: values are classified by their bits, NaN and
 //! infinity are selected rather than computed, and a `fence` guards each step whose rounding
 //! matters. Nothing depends on whether a multiply and an add fuse.
+//!
+//! A small `if` becomes a select, unless it holds a `fence`: that keeps rare cases behind a branch.
 
 use super::*;
 
@@ -44,7 +46,7 @@ pub(super) fn nearest(x: Float) -> (Float, Bits) {
 
 /// The bits of a subnormal times `2^(BIAS - 1)`, found with no arithmetic on subnormals.
 pub(super) fn lift(subnormal: Bits) -> Bits {
-    (Float::from_bits(subnormal | ONE) - 1.0).to_bits()
+    fence(Float::from_bits(subnormal | ONE) - 1.0).to_bits()
 }
 
 /// Whether `x` is NaN.
@@ -95,7 +97,8 @@ pub fn round(x: Float) -> Float {
 
 /// `x - x.trunc()`.
 pub fn fract(x: Float) -> Float {
-    if is_finite(x) { fence(x) - x.trunc() } else { Float::NAN }
+    let fraction = fence(x) - x.trunc();
+    if is_finite(x) { fraction } else { Float::NAN }
 }
 
 /// `1 / x`.

@@ -41,7 +41,8 @@ fn exp_far(wrapped: Float, rough: Float) -> Float {
     let within = Float::from_bits(wrapped.to_bits().wrapping_add(ONE).wrapping_sub(step));
     let beyond = if negative { 0.0 } else { Float::INFINITY };
     let base = if magnitude(rough) < FAR.to_bits() { within } else { beyond };
-    if is_nan(rough) { Float::NAN } else { base * Float::from_bits(step) }
+    let power = fence(base * Float::from_bits(step));
+    if is_nan(rough) { Float::NAN } else { power }
 }
 
 /// `e^x`.
@@ -77,7 +78,8 @@ pub fn powf(x: Float, y: Float) -> Float {
     let mut power = exp_near(r, bits << PLACES);
 
     let rough = y * ln_rough;
-    if is_far(rough) | is_sign_negative(x) {
+    // With the sign of `x` on top, one comparison also catches a negative base.
+    if magnitude(rough) | (x.to_bits() & SIGN) > NEAR.to_bits() {
         power = if is_far(rough) { exp_far(power, rough) } else { power };
         power = powf_special(x, y, power);
     }

@@ -119,7 +119,8 @@ pub fn asinh(x: Float) -> Float {
 pub fn acosh(x: Float) -> Float {
     let t = fence(x - 1.0);
     let near = t + (t * t + 2.0 * t).sqrt();
-    if (x.to_bits() as Int) < ONE as Int { Float::NAN } else { ln_1p_or_twice(near, x) }
+    let result = ln_1p_or_twice(near, x);
+    if (x.to_bits() as Int) < ONE as Int { Float::NAN } else { result }
 }
 
 /// The inverse hyperbolic tangent.

@@ -56,39 +56,44 @@ fn sin_cos_near(r: Float) -> (Float, Float) {
     (r * z * sin_series(z) + r, z * cos_series(z) + 1.0)
 }
 
-/// The sine of `turns` quarter turns more than the angle that has this sine and cosine.
-fn turn(sine: Float, cosine: Float, turns: Bits) -> Float {
-    flip(if turns & 1 == 0 { sine } else { cosine }, turns << (WIDTH - 2))
+/// Whether `turns` is odd, by way of the sign bit, which is what a vector blend reads.
+fn is_odd(turns: Bits) -> bool {
+    ((turns << (WIDTH - 1)) as Int) < 0
+}
+
+/// The sine of `turns` quarter turns more than the angle that has this sine and cosine, negated
+/// if the top bit of `sign` is set.
+fn turn(sine: Float, cosine: Float, turns: Bits, sign: Bits) -> Float {
+    flip(if is_odd(turns) { cosine } else { sine }, sign ^ (turns << (WIDTH - 2)))
 }
 
 /// The sine.
 pub fn sin(x: Float) -> Float {
     let (r, turns) = quadrant(x);
     let (sine, cosine) = sin_cos_near(r);
-    flip(turn(sine, cosine, turns), x.to_bits())
+    turn(sine, cosine, turns, x.to_bits())
 }
 
 /// The cosine.
 pub fn cos(x: Float) -> Float {
     let (r, turns) = quadrant(x);
     let (sine, cosine) = sin_cos_near(r);
-    turn(sine, cosine, turns.wrapping_add(1))
+    turn(sine, cosine, turns.wrapping_add(1), 0)
 }
 
 /// The sine and the cosine, for little more than the price of one.
 pub fn sin_cos(x: Float) -> (Float, Float) {
     let (r, turns) = quadrant(x);
     let (sine, cosine) = sin_cos_near(r);
-    (flip(turn(sine, cosine, turns), x.to_bits()), turn(sine, cosine, turns.wrapping_add(1)))
+    (turn(sine, cosine, turns, x.to_bits()), turn(sine, cosine, turns.wrapping_add(1), 0))
 }
 
 /// The tangent.
 pub fn tan(x: Float) -> Float {
     let (r, turns) = quadrant(x);
     let (sine, cosine) = sin_cos_near(r);
-    let even = turns & 1 == 0;
-    let ratio = (if even { sine } else { cosine }) / (if even { cosine } else { sine });
-    flip(ratio, x.to_bits() ^ (turns << (WIDTH - 1)))
+    let (above, below) = if is_odd(turns) { (cosine, sine) } else { (sine, cosine) };
+    flip(above / below, x.to_bits() ^ (turns << (WIDTH - 1)))
 }
 
 /// `quarters π/2 + angle`, with the digits of `π/2` that a `Float` drops.
@@ -100,7 +105,7 @@ fn add_quarters(quarters: Float, angle: Float) -> Float {
 fn asin_or_acos(x: Float) -> (bool, Float) {
     let a = x.abs();
     let small = magnitude(x) <= ONE - NORMAL;
-    let z = if small { a * a } else { fence(0.5 - 0.5 * a) };
+    let z = fence(if small { a * a } else { 0.5 - 0.5 * a });
     let s = if small { a } else { 2.0 * z.sqrt() };
     let angle = fence(s * z * asin_series(z) + s);
     (small, if magnitude(x) <= ONE { angle } else { Float::NAN })
@@ -109,7 +114,8 @@ fn asin_or_acos(x: Float) -> (bool, Float) {
 /// The inverse sine.
 pub fn asin(x: Float) -> Float {
     let (small, angle) = asin_or_acos(x);
-    copysign(if small { angle } else { add_quarters(1.0, -angle) }, x)
+    let complement = add_quarters(1.0, -angle);
+    copysign(if small { angle } else { complement }, x)
 }
 
 /// The inverse cosine.
@@ -130,7 +136,8 @@ fn atan_near(t: Float) -> Float {
 pub fn atan(x: Float) -> Float {
     let steep = magnitude(x) > ONE;
     let angle = atan_near(if steep { 1.0 / x.abs() } else { x.abs() });
-    unless_tiny(x, copysign(if steep { add_quarters(1.0, -angle) } else { angle }, x))
+    let complement = add_quarters(1.0, -angle);
+    unless_tiny(x, copysign(if steep { complement } else { angle }, x))
 }
 
 /// The angle of the point `(x, y)`, between `-π` and `π`.
