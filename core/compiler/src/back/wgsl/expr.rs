@@ -121,8 +121,15 @@ impl Writer<'_> {
                 let function = if ty.size() == 8 { &self.helpers.add(helper) } else { builtin };
                 return call(function, &[&reinterpret(&text, ty, ty.unsigned())]);
             }
-            Unary::RoundEven if ty == Type::F64 => {
-                return self.call_helper(helpers::ROUND_F64, &[a]);
+            Unary::Trunc | Unary::Floor | Unary::Ceil | Unary::RoundEven if ty == Type::F64 => {
+                self.helpers.add(helpers::TRUNC_F64);
+                let helper = match op {
+                    Unary::Trunc => helpers::TRUNC_F64,
+                    Unary::Floor => helpers::FLOOR_F64,
+                    Unary::Ceil => helpers::CEIL_F64,
+                    _ => helpers::ROUND_F64,
+                };
+                return self.call_helper(helper, &[a]);
             }
             Unary::Abs => "abs",
             Unary::Sqrt => "sqrt",

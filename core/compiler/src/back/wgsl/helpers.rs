@@ -68,11 +68,31 @@ pub const LEADING_ZEROS_64: &str = "fn leading_zeros64(x: u64) -> u32 {
     return select(countLeadingZeros(high), 32u + countLeadingZeros(u32(x)), high == 0u);
 }";
 
-/// Mesa's `round` of an `f64` gives 1 for 1.5.
+/// lavapipe's `trunc`, `floor` and `ceil` of an `f64` do nothing above 2^24.
+pub const TRUNC_F64: &str = "fn trunc_f64(x: f64) -> f64 {
+    let bits = bitcast<u64>(x);
+    let exponent = u32(bits >> 52u) & 0x7ffu;
+    let fraction = 0xffffffffffffflu >> min(exponent - 1023u, 52u);
+    return bitcast<f64>(bits & ~select(fraction, 0x7ffffffffffffffflu, exponent < 1023u));
+}";
+
+/// Calls [`TRUNC_F64`].
+pub const FLOOR_F64: &str = "fn floor_f64(x: f64) -> f64 {
+    let whole = trunc_f64(x);
+    return select(whole, whole - 1.0lf, (x < whole));
+}";
+
+/// Calls [`TRUNC_F64`].
+pub const CEIL_F64: &str = "fn ceil_f64(x: f64) -> f64 {
+    let whole = trunc_f64(x);
+    return select(whole, whole + 1.0lf, (whole < x));
+}";
+
+/// Mesa's `round` of an `f64` gives 1 for 1.5. Calls [`TRUNC_F64`].
 pub const ROUND_F64: &str = "fn round_f64(x: f64) -> f64 {
-    let whole = trunc(x);
+    let whole = trunc_f64(x);
     let rest = abs(x - whole);
-    let odd = trunc(whole * 0.5lf) != whole * 0.5lf;
+    let odd = trunc_f64(whole * 0.5lf) != whole * 0.5lf;
     let away = whole + select(1.0lf, -1.0lf, (x < 0.0lf));
     return select(whole, away, (rest > 0.5lf) | ((rest == 0.5lf) & odd));
 }";
@@ -93,17 +113,17 @@ pub fn is_nan(ty: Type) -> &'static str {
     }
 }
 
-/// The identity, though no driver can know it.
+/// The identity, though no driver can know it. With an exclusive or, two in a row would cancel.
 pub fn fence(ty: Type) -> &'static str {
     match ty {
         Type::F32 => {
             "fn fence_f32(x: f32) -> f32 {
-    return bitcast<f32>(bitcast<u32>(x) ^ args.zero);
+    return bitcast<f32>(bitcast<u32>(x) | args.zero);
 }"
         }
         _ => {
             "fn fence_f64(x: f64) -> f64 {
-    return bitcast<f64>(bitcast<u64>(x) ^ u64(args.zero));
+    return bitcast<f64>(bitcast<u64>(x) | u64(args.zero));
 }"
         }
     }
