@@ -6,10 +6,10 @@ use std::hint::black_box;
 use std::time::{Duration, Instant};
 
 /// How long one contest goes on, once it has had [`MIN_ROUNDS`].
-const BUDGET: Duration = Duration::from_millis(900);
+const BUDGET: Duration = Duration::from_millis(1200);
 const MIN_ROUNDS: usize = 6;
 /// Samples in each turn. The first also warms the caches, and wakes any threads.
-const SAMPLES: usize = 3;
+const SAMPLES: usize = 5;
 /// Quick work is repeated until a sample takes about this many seconds.
 const SAMPLE_SECONDS: f64 = 100e-6;
 

@@ -36,6 +36,7 @@ pub fn measure(devices: &Devices) -> Result<Vec<Time>, String> {
     devices.enter(&mut contest, |device, next| {
         kernels::stencil(old, width, height, next).launch(device, [width, height])
     });
+    hand!(contest, "16 lanes", |next| hand::stencil::<2>(old, width, height, next));
     hand!(contest, "32 lanes", |next| hand::stencil::<4>(old, width, height, next));
     for target in ispc::targets() {
         // SAFETY: both slices hold `width * height` elements.
