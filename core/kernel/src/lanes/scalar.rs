@@ -72,14 +72,16 @@ pub(super) unsafe fn write<T, const RACY: bool>(to: *mut T, value: u32) {
 pub(super) fn sqrt(x: f32) -> f32 {
     #[cfg(all(target_arch = "arm", target_abi = "eabihf"))]
     {
-        let root;
-        // SAFETY: the hard-float ABI implies this instruction, which touches only its operands.
+        // rustc refuses `sreg` operands on a unit with single precision only, but not a clobber.
+        let mut bits = x.to_bits();
+        // SAFETY: the hard-float ABI implies these instructions, which touch only the operands.
         unsafe {
             core::arch::asm!(
-                "vsqrt.f32 {}, {}", lateout(sreg) root, in(sreg) x, options(pure, nomem, nostack)
+                "vmov s0, {0}", "vsqrt.f32 s0, s0", "vmov {0}, s0",
+                inout(reg) bits, out("s0") _, options(pure, nomem, nostack)
             );
         }
-        root
+        f32::from_bits(bits)
     }
     #[cfg(not(all(target_arch = "arm", target_abi = "eabihf")))]
     libm::sqrtf(x)
