@@ -25,7 +25,7 @@ pub use call::{Call, Kernel};
 pub use error::Message;
 pub use error::{Error, Fault, FaultKind, Limit};
 pub use grid::Grid;
-pub use kernlet_macros::kernels;
+pub use kernlet_macros::{kernel, kernels};
 pub use simd::Simd;
 
 /// What a runtime needs to take a [`Call`] and run it. Most programs never name these.

@@ -22,6 +22,16 @@ pub fn kernels(attribute: TokenStream, item: TokenStream) -> TokenStream {
     kernlet_compiler::expand::kernels(attribute.into(), item.into()).into()
 }
 
+/// Marks a kernel, in a module that is marked [`#[kernels]`](macro@kernels).
+///
+/// It takes `group = 64` or `group = [16, 16]`, `strict`, and `instances(T = [f32, i32])`.
+#[proc_macro_attribute]
+pub fn kernel(_: TokenStream, item: TokenStream) -> TokenStream {
+    let message = "a kernel is a function directly inside a module marked `#[kernlet::kernels]`";
+    let error = syn::Error::new(proc_macro2::Span::call_site(), message).into_compile_error();
+    [error.into(), item].into_iter().collect()
+}
+
 /// Goes on expanding a kernel module, with the tokens of a module that it imports.
 #[doc(hidden)]
 #[proc_macro]

@@ -3,8 +3,8 @@
 //! Each module exports a `macro_rules!` that appends its tokens to a [`State`] and hands that back
 //! to the compiler. A module that needs another ends its expansion with a call of that macro.
 //!
-//! What a module imports may be private to its crate, so it also exports a glob of each module that
-//! it names. A chain of those is a path from any importer to the macro of anything that it needs.
+//! What a module imports may be private to its crate, so it also exports a link to each module that
+//! it names. A chain of links is a path from any importer to the macro of anything that it needs.
 
 use crate::front::Program;
 use crate::front::error::Import;
@@ -79,8 +79,9 @@ impl State {
             quote!(#(#path)::*)
         } else {
             let nth = links(&asker.module).iter().position(|link| path_text(&link.path) == text)?;
-            let (route, link) = (&asker.route, link_name(&asker.module, nth));
-            quote!(#route::#link)
+            let (route, links, link) =
+                (&asker.route, macro_name(&asker.module.ident), link_name(nth));
+            quote!(#route::#links::#link)
         };
         let mut name = macro_name(path.last()?);
         name.set_span(wanted.span());
@@ -98,8 +99,8 @@ fn macro_name(module: &Ident) -> Ident {
     format_ident!("__kernels_attribute_on_mod_{}", name_of(module))
 }
 
-fn link_name(module: &ItemMod, nth: usize) -> Ident {
-    format_ident!("__import_{nth}_of_{}", name_of(&module.ident))
+fn link_name(nth: usize) -> Ident {
+    format_ident!("__import_{nth}")
 }
 
 /// The identity of `module`, and the items that let others import from it.
@@ -116,14 +117,25 @@ pub fn export(module: &ItemMod) -> (String, TokenStream) {
     let (identity, public) = (format!("{home} {unique}"), macro_name(name));
 
     let items = exported(module).map(|(_, tokens)| tokens);
-    let links = links(module).into_iter().enumerate().map(|(nth, Link { path, conditions })| {
-        let (private, public) = (format_ident!("__module_{nth}"), link_name(module, nth));
-        quote! {
-            #(#conditions)* #[allow(unused_imports)] use #(#path)::* as #private;
-            #(#conditions)* #[doc(hidden)] #[allow(unused_imports, unreachable_pub)]
-            pub mod #public { pub use super::#private::*; }
-        }
-    });
+    let link = |(nth, Link { path, conditions }): (usize, Link)| {
+        let (link, theirs) = (link_name(nth), macro_name(&path[path.len() - 1]));
+        let alias = quote!(#(#conditions)* #[allow(unused_imports)] use #(#path)::* as #link;);
+        // A `use` needs its name in just one namespace. So with this constant it passes on the
+        // macro and the links of a kernel module, and is no error for any other module.
+        let link = quote! {
+            #(#conditions)*
+            pub mod #link {
+                mod all {
+                    pub use super::super::super::#link::*;
+                    pub const #theirs: () = ();
+                }
+                pub use self::all::#theirs;
+            }
+        };
+        (alias, link)
+    };
+    let (aliases, links): (TokenStream, TokenStream) =
+        links(module).into_iter().enumerate().map(link).unzip();
     let tokens = quote! {
         #[doc(hidden)]
         #[macro_export]
@@ -136,7 +148,10 @@ pub fn export(module: &ItemMod) -> (String, TokenStream) {
         #[doc(hidden)]
         #[allow(unused_imports, unreachable_pub)]
         pub use #unique as #public;
-        #(#links)*
+        #[doc(hidden)]
+        #[allow(unused, unreachable_pub, nonstandard_style, clippy::all, clippy::pedantic)]
+        pub mod #public { #links }
+        #aliases
     };
     (identity, tokens)
 }

@@ -14,7 +14,7 @@ use crate::front::{Program, items, kernel_functions, resolve};
 use crate::{back, passes};
 use launcher::Launcher;
 use link::State;
-use proc_macro2::TokenStream;
+use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use syn::{Item, ItemFn, ItemMod};
@@ -25,7 +25,7 @@ pub fn kernels(attribute: TokenStream, item: TokenStream) -> TokenStream {
         let error = syn::Error::new_spanned(tokens.to_token_stream(), message).into_compile_error();
         quote!(#error #item)
     };
-    let mut module = match syn::parse2(item.clone()) {
+    let mut module = match syn::parse2(parenthesised(item.clone())) {
         Ok(Item::Mod(module)) if module.content.is_some() => module,
         Ok(_) => {
             return refuse(&item, "`#[kernels]` goes on a module with a body: `mod name { .. }`");
@@ -52,6 +52,27 @@ pub fn kernels(attribute: TokenStream, item: TokenStream) -> TokenStream {
         #misuse #export #plain_data #compiled
     }));
     module.into_token_stream()
+}
+
+/// rustc forgets the precedence of a `macro_rules!`'s `$expr` in what another macro gives back, and
+/// the host would then compute something other than the kernel does. Parentheses keep it.
+fn parenthesised(tokens: TokenStream) -> TokenStream {
+    let is_operation = |tokens| match syn::parse2(tokens) {
+        Ok(syn::Expr::Unary(it)) => !matches!(*it.expr, syn::Expr::Lit(_)),
+        Ok(syn::Expr::Binary(_) | syn::Expr::Cast(_) | syn::Expr::Range(_)) => true,
+        _ => false,
+    };
+    let convert = |token| {
+        let TokenTree::Group(group) = token else { return token };
+        let inner = parenthesised(group.stream());
+        if group.delimiter() == Delimiter::None && is_operation(inner.clone()) {
+            return Group::new(Delimiter::Parenthesis, inner).into();
+        }
+        let mut copy = Group::new(group.delimiter(), inner);
+        copy.set_span(group.span());
+        copy.into()
+    };
+    tokens.into_iter().map(convert).collect()
 }
 
 /// A kernel as a plain function for rustc to check, which also mentions the size of its group.

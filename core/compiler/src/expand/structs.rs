@@ -3,7 +3,7 @@
 //! Every struct gets these implementations, under bounds that rustc settles. A bound with `for<'_>`
 //! may be false, and then the implementation just does not apply.
 
-use crate::front::items::lists;
+use crate::front::items::{is_homogeneous, lists};
 use proc_macro2::TokenStream;
 use quote::quote;
 use syn::{Item, ItemMod, ItemStruct};
@@ -16,7 +16,8 @@ pub fn implementations(module: &ItemMod, krate: &TokenStream) -> TokenStream {
         };
         let conditions = item.attrs.iter().filter(|attr| attr.path().is_ident("cfg"));
         let repr = |word| lists(&item.attrs, "repr", word);
-        let is_plain = (repr("C") || repr("transparent")) && item.generics.params.is_empty();
+        let is_plain = (repr("C") || repr("transparent"))
+            && (item.generics.params.is_empty() || is_homogeneous(item));
         let pod = (is_plain && !has("Pod")).then(|| pod(item, krate, has("Zeroable")));
         let argument = (!repr("packed")).then(|| argument(item, krate));
         quote!(#(#conditions)* const _: () = { #argument #pod };)
@@ -58,15 +59,20 @@ fn argument(item: &ItemStruct, krate: &TokenStream) -> TokenStream {
 }
 
 fn pod(item: &ItemStruct, krate: &TokenStream, is_zeroable: bool) -> TokenStream {
-    let (name, private) = (&item.ident, quote!(#krate::__private));
+    let (name, (params, args, clause)) = (&item.ident, item.generics.split_for_impl());
+    let (private, size_of) = (quote!(#krate::__private), quote!(::core::mem::size_of));
     let types: Vec<_> = item.fields.iter().map(|field| &field.ty).collect();
-    let padding = quote!(::core::mem::size_of::<#name>() #(- ::core::mem::size_of::<#types>())*);
-    let bounds = quote! {
-        for<'__a> #name: ::core::marker::Copy,
-        #(for<'__a> #types: #private::Pod,)*
-        for<'__a> [(); #padding]: #private::NoPadding,
+    let unpadded = item.generics.params.is_empty().then(|| {
+        quote!(for<'__a> [(); #size_of::<#name>() #(- #size_of::<#types>())*]: #private::NoPadding)
+    });
+    let bounds = clause.iter().flat_map(|clause| &clause.predicates);
+    let rest = quote! {
+        for #name #args
+        where
+            #(#bounds,)* for<'__a> Self: ::core::marker::Copy + 'static,
+            #(for<'__a> #types: #private::Pod,)* #unpadded
+        {}
     };
-    let zeroable =
-        (!is_zeroable).then(|| quote!(unsafe impl #private::Zeroable for #name where #bounds {}));
-    quote!(#zeroable unsafe impl #private::Pod for #name where #bounds {})
+    let zeroable = (!is_zeroable).then(|| quote!(unsafe impl #params #private::Zeroable #rest));
+    quote!(#zeroable unsafe impl #params #private::Pod #rest)
 }

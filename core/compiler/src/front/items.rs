@@ -123,6 +123,13 @@ pub fn lists(attrs: &[Attribute], attribute: &str, word: &str) -> bool {
     tokens.any(|list| list.tokens.clone().into_iter().any(|token| token.to_string() == word))
 }
 
+/// Whether a struct can have no padding, whatever its generic arguments are.
+pub fn is_homogeneous(item: &syn::ItemStruct) -> bool {
+    let types: Vec<String> =
+        item.fields.iter().map(|it| it.ty.to_token_stream().to_string()).collect();
+    types.iter().all(|ty| *ty == types[0]) && !lists(&item.attrs, "repr", "align")
+}
+
 pub fn generics(generics: &syn::Generics) -> Vec<Rc<Generic>> {
     let convert = |param: &GenericParam| match param {
         GenericParam::Lifetime(_) => None,

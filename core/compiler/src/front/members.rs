@@ -164,13 +164,16 @@ impl Program {
     /// Widens the search for a member that was not found, and says whether to try again. It may
     /// be a trait's default, or in an `impl` in a module that `scope` imports from.
     pub(super) fn discover(&mut self, name: &Ident, scope: ScopeId) -> Result<bool> {
-        let mut found = false;
+        let (mut found, mut unseen) = (false, None);
         for block in self.impls.clone() {
             let Some(path) = &block.of_trait else { continue };
             let path: Vec<Ident> = path.segments.iter().map(|it| it.ident.clone()).collect();
             let (home, items) = match self.resolve(block.scope, &path, Want::Type) {
                 Ok(Def::Trait(home, items)) => (home, items),
-                Err(missing @ Error::Missing(_)) => return Err(missing),
+                Err(missing @ Error::Missing(_)) => {
+                    unseen.get_or_insert(missing);
+                    continue;
+                }
                 _ => continue,
             };
             let default = items.iter().find_map(|item| match item.clone() {
@@ -190,7 +193,10 @@ impl Program {
                 found = true;
             }
         }
-        let mut scope = Some(scope).filter(|_| !found);
+        if found || unseen.is_some() {
+            return unseen.filter(|_| !found).map_or(Ok(true), Err);
+        }
+        let mut scope = Some(scope);
         while let Some(current) = scope {
             for import in self.scopes[current].uses.clone().iter() {
                 // A name that no module has makes a glob ask for its module.
@@ -205,6 +211,6 @@ impl Program {
             }
             scope = self.scopes[current].parent;
         }
-        Ok(found)
+        Ok(false)
     }
 }

@@ -10,6 +10,7 @@ use super::items::{Def, Origin, Reach, ScopeId, Space, Use, name_of};
 use super::types::Ty;
 use crate::prelude::Part;
 use proc_macro2::Ident;
+use quote::format_ident;
 
 /// What the last segment of a path should be.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -175,17 +176,12 @@ impl Program {
                 _ => Reach::Crate,
             };
             match self.step(source, name, want, least) {
-                Ok(Some(Def::Member(..))) if !self.is_float_constant(name) => {}
                 Ok(None) => {}
                 Err(missing @ Error::Missing(_)) => first_missing = first_missing.or(Some(missing)),
                 found => return found,
             }
         }
         first_missing.map_or(Ok(None), Err)
-    }
-
-    fn is_float_constant(&self, name: &Ident) -> bool {
-        Part::Float.text().contains(&format!("pub const {name}:"))
     }
 
     /// What `name` is inside `def`.
@@ -209,7 +205,13 @@ impl Program {
                 Some(&module) => self.lookup(self.modules[module].1, name, want, least)?,
                 None => return Err(Error::Missing(Import { from, path, wanted: name.clone() })),
             },
-            Def::Type(_) if text == "consts" => Some(def),
+            Def::Member(float, module) if module == "consts" => {
+                let name = format_ident!("consts_{text}", span = name.span());
+                Part::Float
+                    .text()
+                    .contains(&format!("const {name}:"))
+                    .then(|| Def::Member(float, name))
+            }
             Def::Function(_) | Def::Refused(_) => None,
             _ => Some(Def::Member(Box::new(def), name.clone())),
         })
@@ -235,6 +237,9 @@ impl Program {
         ];
         let visible = if least == Reach::World { &builtins[..4] } else { &builtins[..] };
         if want != Want::Value {
+            if ["Number", "Integer", "Float"].contains(&name) {
+                return Some(Def::Trait(self.prelude(Part::Lang), [].into()));
+            }
             let builtin = visible.iter().find(|builtin| **builtin == name);
             return builtin.map(|name| Def::Builtin(name)).or(Ty::primitive(name).map(Def::Type));
         }

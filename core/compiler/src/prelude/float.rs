@@ -60,27 +60,28 @@ impl<T: Float> T {
     pub const MIN_POSITIVE: T = T::from_bits(T::STEP);
     pub const EPSILON: T = T::ONE / T::STEP as T;
 
-    pub const PI: T = 3.141592653589793 as T;
-    pub const TAU: T = 6.283185307179586 as T;
-    pub const E: T = 2.718281828459045 as T;
-    pub const FRAC_PI_2: T = 1.5707963267948966 as T;
-    pub const FRAC_PI_3: T = 1.0471975511965979 as T;
-    pub const FRAC_PI_4: T = 0.7853981633974483 as T;
-    pub const FRAC_PI_6: T = 0.5235987755982989 as T;
-    pub const FRAC_PI_8: T = 0.39269908169872414 as T;
-    pub const FRAC_1_PI: T = 0.3183098861837907 as T;
-    pub const FRAC_2_PI: T = 0.6366197723675814 as T;
-    pub const FRAC_2_SQRT_PI: T = 1.1283791670955126 as T;
-    pub const SQRT_2: T = 1.4142135623730951 as T;
-    pub const FRAC_1_SQRT_2: T = 0.7071067811865476 as T;
-    pub const LN_2: T = 0.6931471805599453 as T;
-    pub const LN_10: T = 2.302585092994046 as T;
-    pub const LOG2_E: T = 1.4426950408889634 as T;
-    pub const LOG2_10: T = 3.321928094887362 as T;
-    pub const LOG10_E: T = 0.4342944819032518 as T;
-    pub const LOG10_2: T = 0.3010299956639812 as T;
-    pub const GOLDEN_RATIO: T = 1.618033988749895 as T;
-    pub const EULER_GAMMA: T = 0.5772156649015329 as T;
+    // `f32::consts::PI` is `f32::consts_PI` here, which leaves `f32::PI` to the user's traits.
+    pub const consts_PI: T = 3.141592653589793 as T;
+    pub const consts_TAU: T = 6.283185307179586 as T;
+    pub const consts_E: T = 2.718281828459045 as T;
+    pub const consts_FRAC_PI_2: T = 1.5707963267948966 as T;
+    pub const consts_FRAC_PI_3: T = 1.0471975511965979 as T;
+    pub const consts_FRAC_PI_4: T = 0.7853981633974483 as T;
+    pub const consts_FRAC_PI_6: T = 0.5235987755982989 as T;
+    pub const consts_FRAC_PI_8: T = 0.39269908169872414 as T;
+    pub const consts_FRAC_1_PI: T = 0.3183098861837907 as T;
+    pub const consts_FRAC_2_PI: T = 0.6366197723675814 as T;
+    pub const consts_FRAC_2_SQRT_PI: T = 1.1283791670955126 as T;
+    pub const consts_SQRT_2: T = 1.4142135623730951 as T;
+    pub const consts_FRAC_1_SQRT_2: T = 0.7071067811865476 as T;
+    pub const consts_LN_2: T = 0.6931471805599453 as T;
+    pub const consts_LN_10: T = 2.302585092994046 as T;
+    pub const consts_LOG2_E: T = 1.4426950408889634 as T;
+    pub const consts_LOG2_10: T = 3.321928094887362 as T;
+    pub const consts_LOG10_E: T = 0.4342944819032518 as T;
+    pub const consts_LOG10_2: T = 0.3010299956639812 as T;
+    pub const consts_GOLDEN_RATIO: T = 1.618033988749895 as T;
+    pub const consts_EULER_GAMMA: T = 0.5772156649015329 as T;
 
     pub fn abs(self) -> T {
         builtin!(primitive)

@@ -76,10 +76,10 @@ impl<T: Integer> T {
         (self.cast_unsigned() >> bits | self.cast_unsigned() << -bits) as T
     }
 
-    /// Exchanges neighbouring runs of `2 ^ level` bits, for each of `levels`.
-    fn mirror(self, levels: Exclusive<u32>) -> T {
+    /// Exchanges neighbouring runs of `2 ^ level` bits, for each level from `LEAST` up.
+    fn mirror<const LEAST: u32>(self) -> T {
         let mut bits = self.cast_unsigned();
-        for level in levels {
+        for level in LEAST..T::BITS.ilog2() {
             let run: u32 = 1 << level;
             let mask = (u64::MAX / ((1 << run) + 1)) as T::Unsigned;
             bits = (bits & mask) << run | (bits >> run) & mask;
@@ -88,10 +88,10 @@ impl<T: Integer> T {
     }
 
     pub fn reverse_bits(self) -> T {
-        self.mirror(0..T::BITS.ilog2())
+        self.mirror::<0>()
     }
     pub fn swap_bytes(self) -> T {
-        self.mirror(3..T::BITS.ilog2())
+        self.mirror::<3>()
     }
 
     pub fn to_le_bytes(self) -> [u8; T::BITS as usize / 8] {
@@ -134,7 +134,7 @@ impl<T: Integer> T {
         assert!(self > 0, "`ilog10` was given a number that is not positive");
         let mut log = 0;
         for digits in 1..=(T::BITS - T::SIGNED as u32) * 1233 / 4096 {
-            log += (self >= 10u64.pow(digits) as T) as u32;
+            log += (self >= (10 as T).pow(digits)) as u32;
         }
         log
     }
@@ -330,7 +330,7 @@ impl<T: Integer> T {
     }
 
     pub fn saturating_add_signed(self, other: T::Signed) -> T {
-        let size = other.unsigned_abs();
+        let size = other.unsigned_abs() as T;
         if other < 0 { self.saturating_sub(size) } else { self.saturating_add(size) }
     }
 

@@ -15,6 +15,7 @@ pub use atomic::Atomic;
 pub use float::Float;
 pub use group::*;
 pub use half::f16;
+pub use kernlet_macros::kernel;
 pub use number::{Integer, Number};
 pub use unit::*;
 pub use vector::{Vec2, Vec3, Vec4, vec2, vec3, vec4};

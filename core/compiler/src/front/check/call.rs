@@ -21,8 +21,7 @@ enum Callee {
 impl Checker<'_> {
     pub(super) fn name(&mut self, path: &syn::ExprPath, span: Span) -> Result<Expr> {
         if let Some(ident) = path.path.get_ident().filter(|_| path.qself.is_none()) {
-            let name = name_of(ident);
-            if let Some(&local) = self.visible.iter().rfind(|it| self.locals[**it].0 == name) {
+            if let Some(local) = self.variable(ident)? {
                 return Ok(self.local(local, span));
             }
             if let Some((generic, value)) = self.env.generic(ident)
@@ -150,7 +149,9 @@ impl Checker<'_> {
             && let Some(index) = call.args.first()
             && !self.is_struct(&receiver.ty)
         {
-            return Ok(self.index(receiver, index, false, name.span())?.borrow(true));
+            return Ok(self
+                .index(receiver, index, false, name.span())?
+                .borrow(name != "get_unchecked"));
         }
         let args = self.operands(&call.args)?;
         let written =

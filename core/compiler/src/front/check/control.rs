@@ -118,7 +118,7 @@ impl Checker<'_> {
     pub(super) fn cases(&mut self, cases: &syn::ExprMatch, ty: &Ty) -> Result<Expr> {
         let span = cases.match_token.span;
         let subject = self.infer(&cases.expr)?;
-        let local = self.declare(String::new(), subject.ty.clone());
+        let local = self.declare(None, subject.ty.clone());
         let mut arms = Vec::new();
         for arm in &cases.arms {
             refuse_cfg(&arm.attrs)?;

@@ -10,17 +10,19 @@ mod pattern;
 use super::Program;
 use super::annotation::Env;
 use super::error::{Result, unsupported};
+use super::items::name_of;
 use super::members::Instance;
 use super::tree::{Body, Expr, Kind, Local, Target};
 use super::types::{Class, Shape, Ty};
-use proc_macro2::Span;
+use proc_macro2::{Ident, Span};
 use std::rc::Rc;
 use syn::spanned::Spanned;
 
 struct Checker<'a> {
     program: &'a mut Program,
     env: Env,
-    locals: Vec<(String, Ty)>,
+    /// The name and type of each variable, and where it is declared.
+    locals: Vec<(String, Ty, Span)>,
     /// The variables in scope, innermost last.
     visible: Vec<Local>,
     /// The function, and then the loops and labelled blocks that enclose this point.
@@ -69,7 +71,7 @@ pub fn function(
     let value = checker.expect(body, output)?;
     let span = value.span;
     let value = Expr::new(Kind::Labelled(0, value.into()), output.clone(), span);
-    Ok(Body { params, locals: checker.locals.into_iter().map(|(name, _)| name).collect(), value })
+    Ok(Body { params, locals: checker.locals.into_iter().map(|(name, ..)| name).collect(), value })
 }
 
 /// The token that stands for an expression, in an error or a fault.
@@ -119,10 +121,32 @@ impl Checker<'_> {
         self.program.infer.shallow(ty)
     }
 
-    fn declare(&mut self, name: String, ty: Ty) -> Local {
-        self.locals.push((name, ty));
+    fn declare(&mut self, name: Option<&Ident>, ty: Ty) -> Local {
+        self.locals.push((
+            name.map(name_of).unwrap_or_default(),
+            ty,
+            name.map_or_else(Span::call_site, Ident::span),
+        ));
         self.visible.push(self.locals.len() - 1);
         self.locals.len() - 1
+    }
+
+    /// The variable that a name refers to, if any.
+    fn variable(&self, ident: &Ident) -> Result<Option<Local>> {
+        let name = name_of(ident);
+        let mut named = self.visible.iter().copied().rev().filter(|it| self.locals[*it].0 == name);
+        let Some(nearest) = named.next() else { return Ok(None) };
+        // A `macro_rules!` keeps its variables apart from its caller's. Stable Rust shows that only in
+        // how a span prints, which is enough to refuse on, though not to choose by.
+        let context =
+            |span: Span| format!("{span:?}").split_once(" bytes").map(|it| it.0.to_owned());
+        let is_akin = |local: Local| context(self.locals[local].2) == context(ident.span());
+        if named.any(is_akin) && !is_akin(nearest) {
+            let message =
+                format!("a macro and its caller each have a variable `{name}`: rename one");
+            return unsupported(ident.span(), message);
+        }
+        Ok(Some(nearest))
     }
 
     fn local(&self, local: Local, span: Span) -> Expr {

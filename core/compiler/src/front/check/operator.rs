@@ -169,7 +169,7 @@ impl Checker<'_> {
                 return parts.collect::<Result<_>>().map(Pattern::Parts);
             }
             place => {
-                let (place, local) = (self.infer(place)?, self.declare(String::new(), ty.clone()));
+                let (place, local) = (self.infer(place)?, self.declare(None, ty.clone()));
                 let value = self.coerce(self.local(local, span), &place.ty)?;
                 stores.push(store(place, value));
                 return Ok(Pattern::Bind { local, mutable: false });

@@ -2,7 +2,8 @@
 
 use super::Checker;
 use crate::front::error::{Error, Result, mistake, unsupported};
-use crate::front::items::name_of;
+use crate::front::items::{Def, Space, name_of};
+use crate::front::resolve::Want;
 use crate::front::tree::{Operator, Pattern};
 use crate::front::types::{Shape, Ty};
 use crate::ir::Binary;
@@ -93,6 +94,10 @@ impl Checker<'_> {
                 );
             }
         };
+        let is_named_rest = |it: &&Pat| matches!(it, Pat::Ident(syn::PatIdent { subpat: Some((_, rest)), .. }) if matches!(**rest, Pat::Rest(_)));
+        if let Some(rest) = listed.iter().find(is_named_rest) {
+            return unsupported(rest.span(), "in a kernel, `..` cannot be named: take a slice");
+        }
         let is_rest = |it: &Pat| matches!(it, Pat::Rest(_));
         let parts = self.positions(listed.iter().collect(), is_rest, &self.known(ty), span)?;
         let parts = parts
@@ -134,7 +139,6 @@ impl Checker<'_> {
 
     /// Whether a lone name in a pattern is a constant to compare with, and not a new variable.
     fn is_constant(&mut self, pattern: &syn::PatIdent) -> Result<bool> {
-        use crate::front::items::{Def, Space};
         let (ident, name) = (&pattern.ident, name_of(&pattern.ident));
         if pattern.by_ref.is_some() || pattern.mutability.is_some() || pattern.subpat.is_some() {
             return Ok(false);
@@ -148,7 +152,7 @@ impl Checker<'_> {
             return Ok(false);
         }
         let path = std::slice::from_ref(ident);
-        match self.program.resolve(self.env.scope, path, crate::front::resolve::Want::Value) {
+        match self.program.resolve(self.env.scope, path, Want::Value) {
             Ok(Def::Function(function)) => Ok(function.is_constant),
             Ok(_) => Ok(true),
             Err(Error::Mistake(..)) => Ok(false),
@@ -157,7 +161,7 @@ impl Checker<'_> {
     }
 
     fn binder(&mut self, binder: &syn::PatIdent, ty: &Ty, borrows: bool) -> Result<Pattern> {
-        let (name, mutable) = (name_of(&binder.ident), binder.mutability.is_some());
+        let (name, mutable) = (Some(&binder.ident), binder.mutability.is_some());
         let pattern = if binder.by_ref.is_some() || (borrows && !mutable) {
             Pattern::Borrow(self.declare(name, ty.clone().reference()))
         } else {

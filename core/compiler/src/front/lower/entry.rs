@@ -7,9 +7,9 @@ use crate::front::annotation::{Env, refuse_cfg};
 use crate::front::attribute::Options;
 use crate::front::check::span_of;
 use crate::front::error::{Result, unsupported};
-use crate::front::items::{Function, lists, name_of};
+use crate::front::items::{Function, Generic, is_homogeneous, lists, name_of};
 use crate::front::members::Instance;
-use crate::front::types::{Shape, Ty};
+use crate::front::types::{Class, Shape, Ty};
 use crate::ir::{Binary, Buffer, Expr, Kernel, Memory, MemoryId, Space, Type, Value};
 use proc_macro2::Ident;
 use quote::format_ident;
@@ -115,13 +115,12 @@ impl Program {
         let (function, env) = (&instance.function, self.env(instance)?);
         let mut name = name_of(&function.name);
         if !instance.args.is_empty() {
-            let show =
-                |(generic, arg): &(Rc<crate::front::items::Generic>, Ty)| match &generic.const_ty {
-                    Some(syn::Type::Path(ty)) if ty.path.is_ident("bool") => {
-                        (*arg == Ty::Const(1)).to_string()
-                    }
-                    _ => self.show(arg),
-                };
+            let show = |(generic, arg): &(Rc<Generic>, Ty)| match &generic.const_ty {
+                Some(syn::Type::Path(ty)) if ty.path.is_ident("bool") => {
+                    (*arg == Ty::Const(1)).to_string()
+                }
+                _ => self.show(arg),
+            };
             name =
                 format!("{name}<{}>", env.generics.iter().map(show).collect::<Vec<_>>().join(", "));
         }
@@ -139,7 +138,7 @@ impl Program {
     }
 
     fn group(&mut self, written: &syn::Expr, env: &Env) -> Result<[u32; 3]> {
-        let any = self.infer.fresh(crate::front::types::Class::Any);
+        let any = self.infer.fresh(Class::Any);
         let sizes = self.integers(written, &any, env)?;
         let is_valid = |size: &i128| (1..=MAX_UNITS).contains(size);
         if !(1..=3).contains(&sizes.len())
@@ -209,7 +208,7 @@ impl Lowerer<'_> {
     }
 
     /// Reads a `ty` from the next words.
-    fn words(&mut self, ty: &Ty) -> Lowered {
+    pub(super) fn words(&mut self, ty: &Ty) -> Lowered {
         let Some(scalar) = ty.scalar() else { return self.each_part(ty, |it, _, ty| it.words(ty)) };
         let mut word = || {
             self.ir.kernel.words += 1;
@@ -309,8 +308,8 @@ impl Lowerer<'_> {
         if !self.derives(ty, "Copy") {
             return Ok(Err("give it `#[derive(Clone, Copy)]`"));
         }
-        if !def.generics.is_empty() && !self.derives(ty, "Pod") {
-            return Ok(Err("it is generic, so define a struct for these types"));
+        if !def.generics.is_empty() && !is_homogeneous(&def.item) {
+            return Ok(Err("it is generic, so give all its fields one type"));
         }
         let stated =
             (0..30).map(|log| 1 << log).find(|n| lists(&def.item.attrs, "repr", &format!("({n})")));

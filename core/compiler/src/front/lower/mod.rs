@@ -9,6 +9,8 @@ mod node;
 mod operator;
 mod sequence;
 mod storage;
+#[cfg(test)]
+mod tests;
 
 pub use node::Node;
 

@@ -119,7 +119,8 @@ impl Lowerer<'_> {
     pub(super) fn require_atomic(&self, ty: &Ty) -> Lowered<()> {
         match ty.parts() {
             [Ty::Scalar(Type::U32 | Type::I32 | Type::F32)] => Ok(()),
-            _ => self.mistake("an `Atomic` holds a `u32`, an `i32` or an `f32`"),
+            _ => self
+                .unsupported("an `Atomic` holds a `u32`, an `i32` or an `f32`: use one of those"),
         }
     }
 
