@@ -10,7 +10,8 @@
 mod private {
     pub(crate) const OFFSET: u32 = 100;
 
-    pub(crate) fn helper(x: u32) -> u32 {
+    #[expect(unreachable_pub, reason = "an import must not add it to the crate's API")]
+    pub fn helper(x: u32) -> u32 {
         x + OFFSET
     }
 }
