@@ -77,46 +77,63 @@ unsafe fn dispatch<B: Body>(job: &Job<'_>) -> u32 {
         && let Some(level) = super::avx512::Avx512::detect()
     {
         // SAFETY: the level was detected, and the job is the caller's.
-        return unsafe { avx512::<B>(level, job) };
+        return unsafe { B::avx512(level, job) };
     }
     #[cfg(target_arch = "x86_64")]
     if matches!(job.simd, crate::Simd::Avx2 | crate::Simd::Avx512)
         && let Some(level) = super::avx2::Avx2::detect()
     {
         // SAFETY: the level was detected, and the job is the caller's.
-        return unsafe { avx2::<B>(level, job) };
+        return unsafe { B::avx2(level, job) };
     }
     #[cfg(all(target_arch = "aarch64", target_feature = "neon"))]
     if job.simd == crate::Simd::Neon {
         // SAFETY: the job is the caller's.
-        return unsafe { widen::<B, _>(super::neon::Neon, job) };
+        return unsafe { B::neon(job) };
     }
     // SAFETY: the job is the caller's.
-    unsafe { scalar::<B>(job) }
+    unsafe { B::scalar(job) }
 }
 
-#[cfg(target_arch = "x86_64")]
-#[target_feature(enable = "avx2,fma,f16c,bmi1,bmi2,popcnt")]
-unsafe fn avx2<B: Body>(level: super::avx2::Avx2, job: &Job<'_>) -> u32 {
-    // SAFETY: the job is the caller's.
-    unsafe { widen::<B, _>(level, job) }
-}
+/// A kernel's code at each level. rustc compiles a method with the module of its type, so many
+/// kernels build in parallel. As generic functions they would all share one codegen unit.
+trait Levels: Body + Sized {
+    #[cfg(target_arch = "x86_64")]
+    #[target_feature(enable = "avx2,fma,f16c,bmi1,bmi2,popcnt")]
+    unsafe fn avx2(level: super::avx2::Avx2, job: &Job<'_>) -> u32 {
+        // SAFETY: the job is the caller's.
+        unsafe { widen::<Self, _>(level, job) }
+    }
 
-#[cfg(target_arch = "x86_64")]
-#[target_feature(enable = "avx512f,avx512bw,avx512cd,avx512dq,avx512vl,bmi1,bmi2,popcnt")]
-unsafe fn avx512<B: Body>(level: super::avx512::Avx512, job: &Job<'_>) -> u32 {
-    // SAFETY: the job is the caller's.
-    unsafe { widen::<B, _>(level, job) }
-}
+    #[cfg(target_arch = "x86_64")]
+    #[target_feature(enable = "avx512f,avx512bw,avx512cd,avx512dq,avx512vl,bmi1,bmi2,popcnt")]
+    unsafe fn avx512(level: super::avx512::Avx512, job: &Job<'_>) -> u32 {
+        // SAFETY: the job is the caller's.
+        unsafe { widen::<Self, _>(level, job) }
+    }
 
-#[inline(never)]
-unsafe fn scalar<B: Body>(job: &Job<'_>) -> u32 {
-    // SAFETY: the job is the caller's.
-    unsafe {
-        // Beside SIMD, scalars are a fallback, and not worth the build time of a wide batch.
-        if const { REGISTER_LANES > 1 } { B::run(One, One, job) } else { widen::<B, _>(One, job) }
+    #[cfg(all(target_arch = "aarch64", target_feature = "neon"))]
+    #[inline(never)]
+    unsafe fn neon(job: &Job<'_>) -> u32 {
+        // SAFETY: the job is the caller's.
+        unsafe { widen::<Self, _>(super::neon::Neon, job) }
+    }
+
+    #[inline(never)]
+    unsafe fn scalar(job: &Job<'_>) -> u32 {
+        // SAFETY: the job is the caller's.
+        unsafe {
+            // Beside SIMD, scalars are a fallback, and not worth the build time of a wide batch.
+            if const { REGISTER_LANES > 1 } {
+                Self::run(One, One, job)
+            } else {
+                widen::<Self, _>(One, job)
+            }
+        }
     }
 }
+
+impl<B: Body> Levels for B {}
 
 /// Runs with as many registers to a batch as suit the kernel. Only that width is compiled.
 #[inlined]
