@@ -29,7 +29,21 @@ pub use harness::{Case, Target, Verdict};
 
 /// Every case.
 pub fn cases() -> impl Iterator<Item = &'static Case> {
-    let modules: &[&[Case]] = &[atomics::CASES,barriers::CASES,collectives::CASES,faults::CASES,floats::CASES,flow::CASES,grids::CASES,indexing::CASES,integers::CASES,items::CASES,launches::CASES,
-        math::CASES,structs::CASES,syntax::CASES];
+    let modules: &[&[Case]] = &[
+        atomics::CASES,
+        barriers::CASES,
+        collectives::CASES,
+        faults::CASES,
+        floats::CASES,
+        flow::CASES,
+        grids::CASES,
+        indexing::CASES,
+        integers::CASES,
+        items::CASES,
+        launches::CASES,
+        math::CASES,
+        structs::CASES,
+        syntax::CASES,
+    ];
     modules.iter().copied().flatten()
 }
