@@ -5,6 +5,7 @@
 #![no_std]
 #![forbid(unsafe_code)]
 #![warn(clippy::pedantic, unreachable_pub, unused_qualifications)]
+#![allow(clippy::wildcard_imports, reason = "it is how a kernel module imports `lang`")]
 
 #[renamed::kernels]
 mod private {

@@ -108,8 +108,10 @@ macro_rules! arguments {
 }
 
 arguments! {
-    (bool, u8, u16, u32) |&it, words| words.push(it.into());
-    (i8, i16, i32) |&it, words| words.push(i32::from(it).cast_unsigned());
+    (u32) |&it, words| words.push(it);
+    (i32) |&it, words| words.push(it.cast_unsigned());
+    (bool, u8, u16) |&it, words| words.push(it.into());
+    (i8, i16) |&it, words| i32::from(it).pack(words);
     (u64, i64) |&it, words| [it as u32, (it >> 32) as u32].pack(words);
     (f16, f32, f64) |it, words| it.to_bits().pack(words);
     (usize) |&it, words| words.size(it as u32, u32::try_from(it).is_ok(), it);
