@@ -2,7 +2,6 @@
 
 mod legalise;
 mod promote;
-mod range;
 mod restructure;
 mod rules;
 mod scoped;
@@ -11,6 +10,7 @@ mod unroll;
 
 pub mod liveness;
 pub mod prune;
+pub mod range;
 pub mod shape;
 pub mod taint;
 

@@ -39,6 +39,13 @@ impl<S: Lanes> Mask<S> {
     }
 }
 
+/// Where the general version should stop, having started at `unit` because a guess had only so
+/// much `room`: at the first register boundary past the edge.
+#[inlined]
+pub fn past_edge<S: Lanes>(s: S, unit: u32, room: u32, end: u32) -> u32 {
+    ((unit + room) | (s.count() - 1)).saturating_add(1).min(end)
+}
+
 #[inlined]
 pub fn all_or_none<S: Lanes>(_: S, all: bool) -> Bits {
     if all { S::ALL } else { 0 }

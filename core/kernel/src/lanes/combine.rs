@@ -1,6 +1,6 @@
 //! Combining values: across a subgroup, which is one register, and into memory, atomically.
 
-use super::register::each;
+use super::register::{each, pick};
 use super::{Lanes, Mask, One, Vector, View};
 use kernlet_macros::inlined;
 
@@ -133,7 +133,8 @@ impl<const RACY: bool> View<u32, RACY> {
             if active.bits == S::ALL && (!RACY || self.alone) {
                 let plain = View::<u32, false>::new(self.data.cast(), self.len, true);
                 for lane in 0..S::N {
-                    old.lanes_mut()[lane] = plain.update_one::<C>(index[lane], values[lane]);
+                    old.lanes_mut()[lane] =
+                        plain.update_one::<C>(pick::<S>(index, lane), values[lane]);
                 }
             } else {
                 for lane in each(active.bits).map(|lane| lane % S::N) {

@@ -5,91 +5,103 @@ use kernlet_macros::inlined;
 
 /// The 32-bit integers `base + STRIDE * lane`, wrapping. `SIGNED` says how they are ordered.
 ///
-/// A method that returns an `Option` speculates: it gives one answer that is right for every
-/// lane, or `None`, and then the batch runs again on code that does not ask.
+/// A method that returns a pair guesses. It gives the answer for the first lane, and the *room*:
+/// for how many lanes, counting on past this batch, the answer keeps its shape.
 #[derive(Clone, Copy, Debug)]
 pub struct Linear<S, const STRIDE: i32, const SIGNED: bool>(pub S, pub u32);
 
 #[inlined]
 impl<S: Lanes, const STRIDE: i32, const SIGNED: bool> Linear<S, STRIDE, SIGNED> {
-    /// The distance from the least lane to the greatest.
+    /// The distance from the batch's least lane to its greatest.
     const SPAN: u32 = STRIDE.unsigned_abs() * (S::N as u32 - 1);
 
     pub fn lanes(self) -> S::U32 {
         self.0.add_u32(self.0.splat_u32(self.1), self.0.ramp(STRIDE as u32))
     }
 
-    /// The least lane, unless the lanes wrap.
-    fn least(self) -> u32 {
-        if STRIDE < 0 { self.1.wrapping_sub(Self::SPAN) } else { self.1 }
+    /// Maps either order onto that of unsigned numbers.
+    fn rank(x: u32) -> u32 {
+        if SIGNED { x ^ 1 << 31 } else { x }
     }
 
-    /// Maps either order onto that of unsigned numbers, with room to add.
-    fn rank(x: u32) -> u64 {
-        if SIGNED { (x ^ 1 << 31).into() } else { x.into() }
+    /// The rank of the batch's least lane, unless the lanes wrap.
+    fn least(self) -> u64 {
+        Self::rank(if STRIDE < 0 { self.1.wrapping_sub(Self::SPAN) } else { self.1 }).into()
     }
 
     /// Whether every lane is less than `bound`, or with `OR_EQUAL` no greater.
     pub fn all_below<const OR_EQUAL: bool>(self, bound: u32) -> bool {
-        Self::rank(self.least()) + u64::from(Self::SPAN) < Self::rank(bound) + u64::from(OR_EQUAL)
+        self.least() + u64::from(Self::SPAN) < u64::from(Self::rank(bound)) + u64::from(OR_EQUAL)
     }
 
     /// Whether no lane is less than `bound`, or with `OR_EQUAL` equal to it either.
     pub fn none_below<const OR_EQUAL: bool>(self, bound: u32) -> bool {
-        let least = Self::rank(self.least());
-        least >= Self::rank(bound) + u64::from(OR_EQUAL) && least <= (u32::MAX - Self::SPAN).into()
+        self.least() >= u64::from(Self::rank(bound)) + u64::from(OR_EQUAL)
+            && self.least() <= (u32::MAX - Self::SPAN).into()
     }
 
-    /// Whether the lanes are less than `bound`, or with `OR_EQUAL` no greater.
-    pub fn below<const OR_EQUAL: bool>(self, bound: u32) -> Option<bool> {
-        if self.all_below::<OR_EQUAL>(bound) {
-            Some(true)
-        } else if self.none_below::<OR_EQUAL>(bound) {
-            Some(false)
-        } else {
-            None
-        }
-    }
-
-    /// Whether the lanes are greater than `bound`.
-    pub fn above(self, bound: u32) -> Option<bool> {
-        Some(!self.below::<true>(bound)?)
-    }
-
-    /// The lanes that are [`below`](Self::below) `bound`, given the same as a vector, which is
-    /// looked at only if they disagree.
+    /// The lanes that are less than `bound`, or with `OR_EQUAL` no greater. `vector` is the same
+    /// answer, and is looked at only if the lanes disagree.
     pub fn bits_below<const OR_EQUAL: bool>(self, bound: u32, vector: S::Bool) -> Bits {
-        match self.below::<OR_EQUAL>(bound) {
-            Some(true) => S::ALL,
-            Some(false) => 0,
-            None => self.0.bits(vector),
+        if self.all_below::<OR_EQUAL>(bound) {
+            S::ALL
+        } else if self.none_below::<OR_EQUAL>(bound) {
+            0
+        } else {
+            self.0.bits(vector)
         }
     }
 
-    /// Speculates that no lane equals `other`.
-    pub fn equals(self, other: u32) -> Option<bool> {
-        (other.wrapping_sub(self.least()) > Self::SPAN).then_some(false)
+    /// The room within the ranks `low..=high`, which must hold the first lane.
+    fn room(self, low: u32, high: u32) -> u32 {
+        let at = Self::rank(self.1);
+        (if STRIDE < 0 { at - low } else { high - at } / STRIDE.unsigned_abs()).saturating_add(1)
     }
 
-    /// Speculates that the minimum changes no lane, and gives the base.
-    pub fn min(self, bound: u32) -> Option<u32> {
-        self.all_below::<true>(bound).then_some(self.1)
-    }
-
-    /// Speculates that the maximum changes no lane, and gives the base.
-    pub fn max(self, bound: u32) -> Option<u32> {
-        self.none_below::<false>(bound).then_some(self.1)
-    }
-
-    /// Speculates that the lanes have one quotient. Gives it, and the base of the remainders.
-    pub fn divide(self, divisor: u32) -> Option<(u32, u32)> {
-        let least = self.least();
-        let limit = if SIGNED { i32::MAX as u32 } else { u32::MAX };
-        if least > limit - Self::SPAN || divisor > limit || divisor <= Self::SPAN {
-            return None;
+    /// Guesses that the lanes agree on being less than `bound`.
+    pub fn below(self, bound: u32) -> (bool, u32) {
+        match Self::rank(bound) {
+            bound if Self::rank(self.1) < bound => (true, self.room(0, bound - 1)),
+            bound => (false, self.room(bound, u32::MAX)),
         }
-        let (quotient, remainder) = (least / divisor, least % divisor);
-        let base = remainder.wrapping_add(self.1.wrapping_sub(least));
-        (remainder < divisor - Self::SPAN).then_some((quotient, base))
+    }
+
+    /// Guesses that the lanes agree on being greater than `bound`.
+    pub fn above(self, bound: u32) -> (bool, u32) {
+        match Self::rank(bound) {
+            bound if Self::rank(self.1) > bound => (true, self.room(bound + 1, u32::MAX)),
+            bound => (false, self.room(0, bound)),
+        }
+    }
+
+    /// Guesses that no lane equals `other`.
+    pub fn equals(self, other: u32) -> (bool, u32) {
+        match (self.below(other), self.above(other)) {
+            ((true, room), _) | (_, (true, room)) => (false, room),
+            _ => (true, 0),
+        }
+    }
+
+    /// Guesses that the minimum changes no lane.
+    pub fn min(self, bound: u32) -> (u32, u32) {
+        let (above, room) = self.above(bound);
+        (self.1, if above { 0 } else { room })
+    }
+
+    /// Guesses that the maximum changes no lane.
+    pub fn max(self, bound: u32) -> (u32, u32) {
+        let (below, room) = self.below(bound);
+        (self.1, if below { 0 } else { room })
+    }
+
+    /// Guesses that the lanes have one quotient. The answer is that, and the first remainder.
+    pub fn divide(self, divisor: u32) -> ((u32, u32), u32) {
+        let (n, limit) = (self.1, if SIGNED { i32::MAX as u32 } else { u32::MAX });
+        if n > limit || divisor > limit || divisor == 0 {
+            return ((0, 0), 0);
+        }
+        let (quotient, remainder) = (n / divisor, n % divisor);
+        let (low, high) = (n - remainder, (n - remainder).saturating_add(divisor - 1).min(limit));
+        ((quotient, remainder), self.room(Self::rank(low), Self::rank(high)))
     }
 }

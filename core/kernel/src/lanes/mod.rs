@@ -30,7 +30,7 @@ mod scalar;
 mod tests;
 mod view;
 
-pub use batch::{Casualties, Mask, all_or_none};
+pub use batch::{Casualties, Mask, all_or_none, past_edge};
 pub use combine::*;
 pub use core::hint::cold_path;
 pub use divide::{quotient_i32, quotient_u32, remainder_i32, remainder_u32};

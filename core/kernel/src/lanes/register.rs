@@ -1,5 +1,6 @@
 //! How a level holds lanes and moves them to and from memory, and [`Pair`], which doubles a level.
 
+use super::Lanes;
 use super::scalar::{read, write};
 use kernlet_macros::inlined;
 
@@ -62,6 +63,11 @@ pub trait Register: Copy {
     fn bits(self, mask: Self::Bool) -> Bits;
     /// The inverse of [`bits`](Self::bits). Bits beyond the last lane are ignored.
     fn mask(self, bits: Bits) -> Self::Bool;
+
+    /// Whether any lane is set, without the work of finding which.
+    fn any(self, mask: Self::Bool) -> bool {
+        self.bits(mask) != 0
+    }
 
     fn count(self) -> u32 {
         Self::N as u32
@@ -192,6 +198,17 @@ fn splat<T: bytemuck::Pod, V: Vector<T>>(x: T) -> V {
     out
 }
 
+/// One lane of a vector whose lanes are all wanted as scalars. Going through memory takes one
+/// cheap load for each, where the optimiser would choose two dearer instructions.
+#[inlined]
+pub(super) fn pick<S: Register>(lanes: &[u32], lane: usize) -> u32 {
+    if S::N == 1 || !cfg!(target_arch = "x86_64") {
+        return lanes[lane];
+    }
+    // SAFETY: a reference can be read.
+    unsafe { core::ptr::read_volatile(&lanes[lane]) }
+}
+
 /// The numbers of the lanes in `bits`, lowest first.
 #[inlined]
 pub(super) fn each(mut bits: Bits) -> impl Iterator<Item = usize> {
@@ -238,7 +255,7 @@ pub(super) unsafe fn gather_each<S: Register, T, const RACY: bool>(
 pub struct Pair<S>(pub S);
 
 #[inlined]
-impl<S: Register> Register for Pair<S> {
+impl<S: Lanes> Register for Pair<S> {
     const N: usize = 2 * S::N;
 
     type Bool = [S::Bool; 2];
@@ -249,6 +266,10 @@ impl<S: Register> Register for Pair<S> {
 
     fn bits(self, [low, high]: Self::Bool) -> Bits {
         self.0.bits(low) | self.0.bits(high) << S::N
+    }
+
+    fn any(self, [low, high]: Self::Bool) -> bool {
+        self.0.any(self.0.or_bool(low, high))
     }
 
     fn mask(self, bits: Bits) -> Self::Bool {

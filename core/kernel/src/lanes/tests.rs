@@ -98,31 +98,38 @@ fn check_division<S: Lanes>(s: S, samples: &mut Samples) {
     }
 }
 
-/// Whatever a speculation answers must hold in every lane.
+/// Whatever a guess answers must hold for every lane that it claims room for.
 fn check_speculation<S: Lanes, const STRIDE: i32, const SIGNED: bool>(s: S, samples: &mut Samples) {
     let order = |x: u32| if SIGNED { i64::from(x as i32) } else { i64::from(x) };
-    let mut answered = [0; 4];
+    let mut roomy = 0;
     for _ in 0..5000 {
         let linear = Linear::<S, STRIDE, SIGNED>(s, samples.int() as u32);
         let bound = samples.int() as u32;
-        let (below, divided) = (linear.below::<false>(bound), linear.divide(bound));
-        let (min, max) = (linear.min(bound), linear.max(bound));
-        for (lane, &x) in linear.lanes().lanes().iter().enumerate() {
-            assert!(below.is_none_or(|below| below == (order(x) < order(bound))));
-            assert!(linear.below::<true>(bound).is_none_or(|le| le == (order(x) <= order(bound))));
-            assert!(linear.equals(bound).is_none() || x != bound);
-            assert!(min.is_none() || order(x) <= order(bound));
-            assert!(max.is_none() || order(x) >= order(bound));
-            if let Some((quotient, base)) = divided {
-                let remainder = base.wrapping_add_signed(STRIDE * lane as i32);
-                assert_eq!(order(quotient), order(x) / order(bound));
-                assert_eq!(order(remainder), order(x) % order(bound));
-            }
-        }
-        let answers = [below.is_some(), divided.is_some(), min.is_some(), max.is_some()];
-        answered.iter_mut().zip(answers).for_each(|(count, yes)| *count += usize::from(yes));
+        let at =
+            |base: u32, lane: u32| order(base.wrapping_add((STRIDE as u32).wrapping_mul(lane)));
+        let mut holds = |room: u32, test: &dyn Fn(i64, u32) -> bool| {
+            roomy += usize::from(room as usize >= S::N);
+            let lanes = (0..room.min(70)).chain(room.saturating_sub(70)..room);
+            assert!(lanes.into_iter().all(|lane| test(at(linear.1, lane), lane)));
+        };
+        let (below, above, equals) =
+            (linear.below(bound), linear.above(bound), linear.equals(bound));
+        holds(below.1, &|x, _| below.0 == (x < order(bound)));
+        holds(above.1, &|x, _| above.0 == (x > order(bound)));
+        holds(equals.1, &|x, _| equals.0 == (x == order(bound)));
+        holds(linear.min(bound).1, &|x, _| x <= order(bound));
+        holds(linear.max(bound).1, &|x, _| x >= order(bound));
+        let ((quotient, remainder), room) = linear.divide(bound);
+        holds(room, &|x, lane| {
+            (order(quotient), at(remainder, lane)) == (x / order(bound), x % order(bound))
+        });
+
+        let lanes = linear.lanes();
+        let less = lanes.lanes().iter().rev().map(|&x| order(x) < order(bound));
+        let bits = less.fold(0, |bits, less| bits << 1 | Bits::from(less));
+        assert_eq!(linear.bits_below::<false>(bound, s.mask(bits)), bits);
     }
-    assert!(answered.iter().all(|&count| count > 100), "{answered:?}");
+    assert!(roomy > 5000, "{roomy}");
 }
 
 fn check_memory<S: Lanes, T, const RACY: bool>(s: S, samples: &mut Samples)

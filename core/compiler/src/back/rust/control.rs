@@ -4,7 +4,7 @@
 //! every mask from its target's inward, and one that faults out of them all. So nothing is merged
 //! where paths meet: the enclosing mask is already right.
 
-use super::writer::{Scope, Version, Writer, put};
+use super::writer::{Scope, Version, Writer, is_empty, put};
 use crate::ir::{Label, SiteId, Stmt, Value, any};
 use crate::passes::liveness::At;
 use crate::passes::shape::Shape;
@@ -26,12 +26,20 @@ impl Writer<'_> {
         self.shapes().partial.contains(&(stmt as At))
     }
 
-    fn restarts(&self, check: &Stmt) -> bool {
-        self.version == Version::Fast && self.plan.restarts.checks.contains(&(check as At))
-    }
-
     pub fn stmt(&mut self, stmt: &Stmt) {
         match *stmt {
+            _ if self.version == Version::Fast && self.plan.is_steady(stmt) => {
+                if let Stmt::Let(value, _) = *stmt
+                    && let Shape::Linear(stride) = self.shapes().of(value)
+                {
+                    let name = self.name(value);
+                    put!(
+                        self,
+                        "let {name} = {name}.wrapping_add((lx - from).wrapping_mul({}));",
+                        stride as u32
+                    );
+                }
+            }
             Stmt::Let(value, expr) => self.define(value, expr),
             Stmt::Set(var, value) => {
                 let new = match self.shapes().of_id(var.id) {
@@ -73,14 +81,12 @@ impl Writer<'_> {
     /// Takes the lanes in `gone` out of the scopes from `outermost` inward, and leaves the
     /// outermost scope that they were all of.
     fn remove_gone(&mut self, outermost: usize) {
-        let scopes = self.scopes[outermost..].iter();
-        let (masks, exits): (Vec<_>, Vec<_>) =
-            scopes.map(|s| (s.mask.clone(), s.exit.clone())).unzip();
-        for mask in &masks {
-            put!(self, "{mask} = {mask}.without(s, gone);");
+        for depth in outermost..self.scopes.len() {
+            put!(self, "m{depth} = m{depth}.without(s, gone);");
         }
-        for (mask, exit) in masks.iter().zip(exits) {
-            put!(self, "if {mask}.bits == 0 {{ break {exit}; }}");
+        for depth in outermost..self.scopes.len() {
+            let Scope { mask, exit, by_bits, .. } = &self.scopes[depth];
+            put!(self, "if {} {{ break {exit}; }}", is_empty(mask, *by_bits));
         }
     }
 
@@ -91,19 +97,23 @@ impl Writer<'_> {
     }
 
     fn check(&mut self, stmt: &Stmt, ok: Value, site: SiteId) {
-        let restarts = self.restarts(stmt);
+        let restarts = self.version == Version::Fast && self.plan.gives_up(stmt);
+        let none = is_empty("gone", self.has_scalar_bits(ok));
         let doubt = self.surely(ok).map(|sure| format!("!{sure}"));
         if let Some(doubt) = &doubt {
-            if restarts && (self.is_full() || self.shapes().of(ok) == Shape::Uniform) {
+            if restarts
+                && (self.is_full() && self.has_scalar_bits(ok)
+                    || self.shapes().of(ok) == Shape::Uniform)
+            {
                 return put!(self, "if {doubt} {{ break 'fast; }}");
             }
             put!(self, "if {doubt} {{");
         }
         put!(self, "let gone = {};", self.lanes_where(ok, false));
         if restarts {
-            put!(self, "if gone.bits != 0 {{ break 'fast; }}");
+            put!(self, "if !{none} {{ break 'fast; }}");
         } else {
-            put!(self, "if gone.bits != 0 {{");
+            put!(self, "if !{none} {{");
             put!(self, "cold_path();");
             put!(self, "if fault == __k::NO_FAULT {{ fault = {}; }}", site.0);
             if self.casualties {
@@ -140,10 +150,11 @@ impl Writer<'_> {
                 _ => {
                     let depth = self.scopes.len();
                     put!(self, "let mut m{depth} = {};", self.lanes_where(test, truth));
-                    put!(self, "if m{depth}.bits != 0 {{");
+                    let by_bits = self.has_scalar_bits(test);
+                    put!(self, "if !{} {{", is_empty(&format!("m{depth}"), by_bits));
                     put!(self, "'m{depth}: {{");
                     let (mask, exit) = (format!("m{depth}"), format!("'m{depth}"));
-                    self.scopes.push(Scope { mask, exit, label: None });
+                    self.scopes.push(Scope { mask, exit, label: None, by_bits });
                     self.list(side);
                     self.scopes.pop();
                     put!(self, "}}");
@@ -161,11 +172,11 @@ impl Writer<'_> {
                 mask: format!("m{depth}"),
                 exit: exit.clone(),
                 label: Some(label),
+                by_bits: false,
             });
         }
         if !matches!(stmt, Stmt::Block(..)) {
-            self.faulted |=
-                any(body, &|stmt| matches!(stmt, Stmt::Check(..)) && !self.restarts(stmt));
+            self.faulted |= any(body, &|stmt| self.plan.faults(stmt));
         }
         match *stmt {
             Stmt::For { index, count, .. } => {

@@ -7,8 +7,8 @@
 //! *general* version runs those units one register at a time, under a mask.
 //!
 //! The passes, in order: [`arrange`], [`fuse`], [`exits`], [`confine`], [`split`], [`spill`],
-//! [`scratch`], [`speculate`], [`rows`] and [`width`]. Then [`frame`] and [`region`] write the loops
-//! over groups and batches, and [`control`], [`value`] and [`access`] write what is in them.
+//! [`scratch`], [`steady`], [`speculate`], [`rows`] and [`width`]. Then [`frame`] and [`region`] write the loops
+//! over groups and batches, and [`control`], [`value`], [`guess`] and [`access`] write what is in them.
 
 mod access;
 mod arrange;
@@ -17,18 +17,20 @@ mod control;
 mod exits;
 mod frame;
 mod fuse;
+mod guess;
 mod region;
 mod rows;
 mod scratch;
 mod speculate;
 mod spill;
 mod split;
+mod steady;
 mod value;
 mod width;
 mod writer;
 
 use crate::ir::{Kernel, Label, MemoryId, Stmt};
-use crate::passes::liveness::Liveness;
+use crate::passes::liveness::{At, Liveness};
 use crate::passes::shape::Shapes;
 use std::collections::{BTreeSet, HashMap};
 
@@ -60,6 +62,7 @@ struct Plan<'a> {
     fast: Shapes,
     /// The shapes that values are likely to have nearly everywhere.
     likely: Shapes,
+    steady: steady::Steady,
     restarts: speculate::Restarts,
     /// How many rows a batch spans, in the regions where that is more than one.
     rows: HashMap<Label, u32>,
@@ -68,6 +71,22 @@ struct Plan<'a> {
 }
 
 impl Plan<'_> {
+    /// Whether the fast version settles this statement before a run of batches.
+    fn is_steady(&self, stmt: &Stmt) -> bool {
+        self.steady.guards(stmt, &self.fast).is_some()
+    }
+
+    /// Whether the fast version can give up at this statement, in the middle of a batch.
+    fn gives_up(&self, stmt: &Stmt) -> bool {
+        let guessed = matches!(stmt, Stmt::Let(value, _) if self.fast.guessed.contains(value));
+        (guessed || self.restarts.checks.contains(&(stmt as At))) && !self.is_steady(stmt)
+    }
+
+    /// Whether a unit can fault at this statement in the fast version, and the batch go on.
+    fn faults(&self, stmt: &Stmt) -> bool {
+        matches!(stmt, Stmt::Check(..)) && !self.is_steady(stmt) && !self.gives_up(stmt)
+    }
+
     fn is_region(&self, stmt: &Stmt) -> bool {
         stmt.label().is_some_and(|label| self.regions.contains_key(&label))
     }
@@ -85,12 +104,13 @@ pub fn emit(kernel: &Kernel) -> Native {
     let (kernel, live) = (&kernel, &Liveness::of(&kernel.body));
     let general = Shapes::across_batch(kernel, live, &|_, _, _| None);
     let likely = Shapes::across_batch(kernel, live, &speculate::likely);
+    let steady = steady::Steady::find(kernel, &regions, strips);
     let restarts = speculate::Restarts::find(kernel, &regions, &scratch);
     let width = width::choose(kernel, live, &likely, strips, &scratch);
-    let fast = speculate::shapes(kernel, live, &general, &restarts, width.lanes);
+    let fast = speculate::shapes(kernel, live, &general, &steady, &restarts, width.lanes);
     let group = Shapes::across_group(kernel, live);
     let rows = HashMap::new();
-    let filled = scratch::filled(kernel, &regions, &fast, &restarts);
+    let filled = BTreeSet::new();
     let mut plan = Plan {
         kernel,
         live,
@@ -103,10 +123,12 @@ pub fn emit(kernel: &Kernel) -> Native {
         general,
         fast,
         likely,
+        steady,
         restarts,
         rows,
         filled,
     };
+    plan.filled = scratch::filled(&plan);
     if speculates {
         rows::choose(&mut plan);
     } else {

@@ -5,18 +5,21 @@ use super::rows::is_common_loop;
 use super::spill::variables;
 use super::value::zero;
 use super::writer::{Scope, Version, Writer, put};
-use crate::ir::{Label, Stmt, Value, any, walk};
+use crate::ir::{Binary, Expr, Label, Stmt, Value, any};
 use crate::passes::shape::Shape;
+use std::slice;
 
 /// What a region's batches run on.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Manner {
     /// The fast version, and the general one wherever that gives up.
     Guessing,
-    /// The fast version, which cannot give up, for a group in which no unit has faulted.
+    /// The fast version, which is known not to give up.
     Sure,
-    /// Scalars, for a group in which some have.
-    Hurt,
+    /// The same, with its steady values computed already.
+    Settled,
+    /// The general version.
+    Wary,
 }
 
 struct Region<'a> {
@@ -24,74 +27,127 @@ struct Region<'a> {
     body: &'a [Stmt],
     /// The group's variables that it changes. Each batch starts from their old values.
     kept: Vec<u32>,
+    /// How many rows a fast batch spans.
+    rows: u32,
+    /// Where its units end in each row, and the same as a number if that is known.
+    end: String,
+    length: Option<u32>,
 }
 
 impl Writer<'_> {
     /// Writes regions that follow one another.
     pub fn regions(&mut self, list: &[Stmt]) {
-        let plan = self.plan;
-        let is_sure = |stmt: &Stmt| {
-            let doubtful = |stmt: &Stmt| match stmt {
-                Stmt::Let(value, _) => plan.fast.guessed.contains(value),
-                _ => matches!(stmt, Stmt::Check(..)),
-            };
-            plan.speculates && !any(std::slice::from_ref(stmt), &doubtful)
-        };
-        for run in list.chunk_by(|a, b| is_sure(a) && is_sure(b)) {
-            if !is_sure(&run[0]) {
-                self.region(&run[0], Manner::Guessing);
-            } else if self.casualties {
-                // With no other path joining it, a run of these is optimised as one piece.
-                put!(self, "if !hurt {{");
-                run.iter().for_each(|stmt| self.region(stmt, Manner::Sure));
-                put!(self, "}} else {{");
-                put!(self, "cold_path();");
-                run.iter().for_each(|stmt| self.region(stmt, Manner::Hurt));
-                put!(self, "}}");
+        let sure: Vec<_> = list.iter().map(|stmt| (stmt, self.can_be_sure(stmt))).collect();
+        for run in sure.chunk_by(|a, b| a.1 && b.1) {
+            let regions: Vec<Region<'_>> =
+                run.iter().map(|(stmt, _)| self.describe(stmt)).collect();
+            let doubtful =
+                regions.iter().any(|region| any(region.body, &|stmt| self.is_doubtful(stmt)));
+            if !self.plan.speculates {
+                self.region(&regions[0], Manner::Wary);
+            } else if !run[0].1 || doubtful && run.len() == 1 {
+                self.region(&regions[0], Manner::Guessing);
             } else {
-                run.iter().for_each(|stmt| self.region(stmt, Manner::Sure));
+                self.sure_run(&regions, doubtful);
             }
         }
     }
 
-    fn region(&mut self, stmt: &Stmt, manner: Manner) {
+    fn is_doubtful(&self, stmt: &Stmt) -> bool {
+        matches!(stmt, Stmt::Check(..))
+            || matches!(stmt, Stmt::Let(value, _) if self.plan.fast.guessed.contains(value))
+    }
+
+    /// Whether it can be known ahead of a region, for nearly every group, that it will not give up.
+    fn can_be_sure(&self, region: &Stmt) -> bool {
+        let plan = self.plan;
+        let one_row = !plan.strips && plan.kernel.group[0] == plan.kernel.units();
+        let risky = |stmt: &Stmt| {
+            let guard =
+                matches!(stmt, Stmt::Check(..) | Stmt::Let(_, Expr::Binary(Binary::Lt, ..)));
+            self.is_doubtful(stmt) && !(one_row && guard && plan.is_steady(stmt))
+        };
+        plan.speculates && !any(slice::from_ref(region), &risky)
+    }
+
+    /// With no other path joining them, these are optimised as one piece, and a small group memory
+    /// may never leave the registers.
+    fn sure_run(&mut self, regions: &[Region<'_>], doubtful: bool) {
+        put!(self, "let mut sure = {};", if self.casualties { "!hurt" } else { "true" });
+        put!(self, "'run: {{");
+        if doubtful {
+            put!(self, "let (s, lx, ly, lz, unit, from) = (wide, 0u32, 0u32, 0u32, 0u32, 0u32);");
+            for region in regions {
+                put!(self, "let mut room = {};", region.end);
+                self.version = Version::Fast;
+                self.settle(region.body);
+                put!(self, "sure &= room == {};", region.end);
+            }
+        }
+        put!(self, "if sure {{");
+        regions.iter().for_each(|region| {
+            self.region(region, if doubtful { Manner::Settled } else { Manner::Sure })
+        });
+        if doubtful || self.casualties {
+            put!(self, "break 'run;");
+            put!(self, "}}");
+            put!(self, "cold_path();");
+            regions.iter().for_each(|region| self.region(region, Manner::Wary));
+        } else {
+            put!(self, "}}");
+        }
+        put!(self, "}}");
+    }
+
+    fn describe<'a>(&self, stmt: &'a Stmt) -> Region<'a> {
         let Stmt::Block(label, ref body) = *stmt else { unreachable!("a region is a block") };
-        let (plan, [row, height, depth]) = (self.plan, self.plan.kernel.group);
+        let (plan, row) = (self.plan, self.plan.kernel.group[0]);
         let kept = variables(body).into_iter().filter(|&(var, set)| {
             set && plan.group.of_id(var.id) == Shape::Uniform
                 && plan.live.around(stmt).after.has(var)
         });
-        let region = Region { label, body, kept: kept.map(|(var, _)| var.id).collect() };
+        let limit = plan.regions[&label].unwrap_or(Value::u32(row));
+        let length = limit.as_int().filter(|_| !plan.strips).map(|limit| row.min(limit as u32));
+        let end = match length {
+            Some(length) => format!("{length}u32"),
+            None if plan.strips => "end".into(),
+            None => format!("u32::min({}, {row})", self.name(limit)),
+        };
+        let rows = plan.rows.get(&label).copied().unwrap_or(1);
+        Region { label, body, kept: kept.map(|(var, _)| var.id).collect(), rows, end, length }
+    }
+
+    fn region(&mut self, region: &Region<'_>, manner: Manner) {
+        let (plan, [row, height, depth]) = (self.plan, self.plan.kernel.group);
+        let &Region { rows, length, ref end, .. } = region;
         for id in &region.kept {
             put!(self, "let mut kept{id} = x{id};");
         }
-        let limit = plan.regions[&label].unwrap_or(Value::u32(row));
-        let length = limit.as_int().filter(|_| !plan.strips).map(|limit| row.min(limit as u32));
-        let (start, end) = match length {
-            Some(length) => ("0u32", format!("{length}u32")),
-            None if plan.strips => ("start", "end".into()),
-            None => ("0u32", format!("u32::min({}, {row})", self.scalar(limit))),
-        };
-        // A few units are quicker as scalars: a vector load waits for the stores that it straddles.
-        let scalars = manner == Manner::Hurt
-            || plan.speculates && length.is_some_and(|length| length < 8 && length < row);
-        let rows = plan.rows.get(&label).copied().filter(|_| !scalars).unwrap_or(1);
         put!(self, "for lz in 0..{depth}u32 {{");
         put!(self, "for ly in 0..{}u32 {{", height / rows);
+        let start = if plan.strips { "start" } else { "0u32" };
         put!(self, "let (mut lx, ly, end) = ({start}, ly * {rows}, {end});");
-        if scalars || !plan.speculates {
-            self.general(&region, if scalars { "One" } else { "r" }, "end", 1, manner);
-        } else if manner == Manner::Sure {
-            put!(self, "while end - lx >= wide.count() {{");
-            self.fast(&region, rows);
-            put!(self, "}}");
-            let rest =
-                length.map_or("__W::N > 1".into(), |length| format!("{length} % __W::N != 0"));
-            put!(self, "if const {{ {rest} }} {{");
-            self.general(&region, "r", "end", rows, manner);
-            put!(self, "}}");
-        } else {
-            self.guessing(&region, rows);
+        match manner {
+            Manner::Guessing => self.guessing(region),
+            Manner::Wary => self.general(region, "end"),
+            Manner::Sure | Manner::Settled => {
+                // A few units are quicker as scalars: a vector load waits for the stores that it straddles.
+                let few = length.is_some_and(|length| length < 8 && length < row);
+                put!(self, "let s = {};", if few { "One" } else { "wide" });
+                if manner == Manner::Sure {
+                    self.prepare(region);
+                }
+                put!(self, "while end - lx >= s.count() {{");
+                self.fast(region);
+                put!(self, "}}");
+                if !few {
+                    let rest = length
+                        .map_or("__W::N > 1".into(), |length| format!("{length} % __W::N != 0"));
+                    put!(self, "if const {{ {rest} }} {{");
+                    self.general(region, "end");
+                    put!(self, "}}");
+                }
+            }
         }
         put!(self, "}}");
         put!(self, "}}");
@@ -99,7 +155,10 @@ impl Writer<'_> {
         for id in &region.kept {
             put!(self, "x{id} = kept{id};");
         }
-        if self.casualties && can_fault(body) {
+        if self.casualties
+            && can_fault(region.body)
+            && matches!(manner, Manner::Guessing | Manner::Wary)
+        {
             put!(
                 self,
                 "if hurt && casualties.count() == {} {{ break 'group; }}",
@@ -108,51 +167,77 @@ impl Writer<'_> {
         }
     }
 
-    fn guessing(&mut self, region: &Region<'_>, rows: u32) {
+    fn guessing(&mut self, region: &Region<'_>) {
         put!(self, "'batches: while lx < end {{");
+        put!(self, "let mut stop = end;");
         put!(self, "if const {{ __W::N > 1 }} {{");
         put!(
             self,
             "if end - lx >= wide.count(){} {{",
             if self.casualties { " && !hurt" } else { "" }
         );
-        put!(self, "'fast: {{");
-        self.fast(region, rows);
+        put!(self, "let s = wide;");
+        self.prepare(region);
+        put!(self, "if room >= s.count() {{");
+        put!(self, "let last = from + (room - s.count());");
+        put!(self, "'fast: loop {{");
+        self.fast(region);
+        if self.casualties && any(region.body, &|stmt| self.plan.faults(stmt)) {
+            put!(self, "if hurt {{ continue 'batches; }}");
+        }
+        put!(self, "if lx > last {{");
+        if self.plan.strips && self.plan.restarts.repeatable.contains(&region.label) {
+            // One more batch, overlapping the one before, is quicker than several general ones.
+            put!(self, "if from + room - lx > r.count() {{ lx = last; continue 'fast; }}");
+        }
         put!(self, "continue 'batches;");
+        put!(self, "}}");
+        put!(self, "}}");
+        put!(self, "stop = lx + s.count();");
+        put!(self, "}} else {{");
+        put!(self, "stop = __k::past_edge(r, lx, room, end);");
         put!(self, "}}");
         put!(self, "}}");
         put!(self, "cold_path();");
         put!(self, "}}");
-        put!(self, "let stop = lx + u32::min(end - lx, wide.count());");
-        self.general(region, "r", "stop", rows, Manner::Guessing);
+        self.general(region, "stop");
         put!(self, "}}");
     }
 
+    /// Starts a run of fast batches at `lx`.
+    fn prepare(&mut self, region: &Region<'_>) {
+        self.version = Version::Fast;
+        put!(self, "let (from, mut room) = (lx, end - lx);");
+        self.unit();
+        self.each_row(region.rows, |w| w.settle(region.body));
+    }
+
     /// Runs one whole batch, and moves on.
-    fn fast(&mut self, region: &Region<'_>, rows: u32) {
-        put!(self, "let s = wide;");
+    fn fast(&mut self, region: &Region<'_>) {
         put!(self, "let mut m0 = Mask::all(s);");
         self.begin(Version::Fast);
-        walk(region.body, &mut |stmt| {
-            if let Stmt::Let(value, _) | Stmt::For { index: value, .. } = *stmt {
-                self.per_row.insert(value);
-            }
-        });
-        self.each_row(rows, |w| w.declare(region));
-        if rows > 1 {
-            self.interleaved(region.body, rows)
+        self.each_row(region.rows, |w| w.declare(region));
+        if region.rows > 1 {
+            self.interleaved(region.body, region.rows)
         } else {
             self.list(region.body)
         }
-        self.per_row.clear();
         self.end(region);
         put!(self, "lx += s.count();");
     }
 
-    /// Runs the units up to `stop`, on `lanes`.
-    fn general(&mut self, region: &Region<'_>, lanes: &str, stop: &str, rows: u32, manner: Manner) {
+    fn unit(&mut self) {
+        let [row, height, _] = self.plan.kernel.group;
+        if !self.plan.strips {
+            put!(self, "let unit = (lz * {height} + ly) * {row} + lx;");
+        }
+    }
+
+    /// Runs the units up to `stop`, one register at a time.
+    fn general(&mut self, region: &Region<'_>, stop: &str) {
+        let rows = region.rows;
         put!(self, "while lx < {stop} {{");
-        put!(self, "let s = {lanes};");
+        put!(self, "let s = r;");
         if rows > 1 {
             put!(self, "for ly in ly..ly + {rows} {{");
         }
@@ -163,7 +248,7 @@ impl Writer<'_> {
         for id in self.plan.filled.iter().filter(|_| first) {
             put!(self, "a{}.set_row(s, lx, __k::Vector::zero());", id.0);
         }
-        if self.casualties && manner != Manner::Sure {
+        if self.casualties {
             put!(self, "if hurt {{");
             put!(self, "m0 = Mask::from_bits(s, casualties.survivors(unit, m0.bits));");
             put!(self, "if m0.bits == 0 {{ break 'batch; }}");
@@ -180,13 +265,15 @@ impl Writer<'_> {
     }
 
     fn begin(&mut self, version: Version) {
-        let [row, height, _] = self.plan.kernel.group;
         (self.version, self.faulted) = (version, false);
-        self.scopes.push(Scope { mask: "m0".into(), exit: "'batch".into(), label: None });
+        self.scopes.push(Scope {
+            mask: "m0".into(),
+            exit: "'batch".into(),
+            label: None,
+            by_bits: true,
+        });
         put!(self, "'batch: {{");
-        if !self.plan.strips {
-            put!(self, "let unit = (lz * {height} + ly) * {row} + lx;");
-        }
+        self.unit();
     }
 
     fn end(&mut self, region: &Region<'_>) {
@@ -220,7 +307,7 @@ impl Writer<'_> {
         for stmt in list {
             match stmt {
                 Stmt::For { index, count, body, .. } if is_common_loop(self.plan, stmt) => {
-                    self.per_row.remove(index);
+                    self.common.insert(*index);
                     put!(self, "for {index} in 0..{} {{", self.scalar(*count));
                     self.interleaved(body, rows);
                     put!(self, "}}");

@@ -4,12 +4,10 @@
 //! independent chains of arithmetic, and a load that the rows have in common is made once.
 
 use super::Plan;
-use super::frame::can_fault;
 use super::scratch::Place;
 use super::spill::variables;
 use super::split::bodies;
-use crate::ir::{Expr, Stmt, any, walk};
-use crate::passes::liveness::At;
+use crate::ir::{Expr, Stmt, any};
 use crate::passes::shape::Shape;
 use std::slice;
 
@@ -63,18 +61,16 @@ fn can_interleave(plan: &Plan<'_>, list: &[Stmt]) -> bool {
     list.iter().all(|stmt| match stmt {
         Stmt::For { body, .. } if is_common_loop(plan, stmt) => can_interleave(plan, body),
         _ => {
-            let (mut fit, mut writes, mut guesses) = (true, false, false);
-            walk(slice::from_ref(stmt), &mut |stmt| {
-                // The rows would share a mask, or room that is meant for one.
+            let within = |test: &dyn Fn(&Stmt) -> bool| any(slice::from_ref(stmt), &test);
+            // The rows would share a mask, or room that is meant for one of them.
+            let unfit = within(&|stmt| {
                 let place = stmt.memory().and_then(|id| plan.scratch.places.get(&id));
-                fit &= !matches!(place, Some(Place::PerLane(..)));
-                fit &= !matches!(stmt, Stmt::Check(..))
-                    || plan.restarts.checks.contains(&(stmt as At));
-                writes |= matches!(stmt, Stmt::Store(..) | Stmt::Let(_, Expr::Atomic(..)));
-                guesses |= matches!(stmt, Stmt::Let(value, _) if plan.fast.guessed.contains(value));
+                plan.faults(stmt) || matches!(place, Some(Place::PerLane(..)))
             });
             // One row must not commit before another has finished guessing.
-            fit && !(writes && (guesses || can_fault(slice::from_ref(stmt))))
+            let writes =
+                within(&|stmt| matches!(stmt, Stmt::Store(..) | Stmt::Let(_, Expr::Atomic(..))));
+            !(unfit || writes && within(&|stmt| plan.gives_up(stmt)))
         }
     })
 }

@@ -3,13 +3,12 @@
 //! Private arrays are interleaved, so that the same element of neighbouring units is one vector.
 //! One that a single region uses needs room for a batch. The others need room for the whole group.
 
-use super::speculate::Restarts;
+use super::Plan;
 use super::split::{Regions, bodies};
 use super::width::Width;
 use crate::ir::{
     Binary, Builder, Builtin, Expr, Kernel, MemoryId, Space, Stmt, Type, Value, any, walk,
 };
-use crate::passes::liveness::At;
 use crate::passes::shape::{Shape, Shapes};
 use std::collections::{BTreeMap, BTreeSet};
 use std::{mem, slice};
@@ -72,12 +71,8 @@ pub fn run(mut kernel: Kernel, regions: &Regions) -> (Kernel, Layout) {
 
 /// The group memory that need not be zeroed, because the first thing that each unit does with it
 /// is to write its own element, and no unit can fault in the fast version before it has.
-pub fn filled(
-    kernel: &Kernel,
-    regions: &Regions,
-    fast: &Shapes,
-    restarts: &Restarts,
-) -> BTreeSet<MemoryId> {
+pub fn filled(plan: &Plan<'_>) -> BTreeSet<MemoryId> {
+    let Plan { kernel, regions, fast, .. } = plan;
     let first = kernel.body.iter().find(|stmt| stmt.lists().next().is_some());
     let Some(Stmt::Block(label, body)) = first else { return BTreeSet::new() };
     let mut own = Vec::new();
@@ -85,7 +80,7 @@ pub fn filled(
     let mut eligible = regions.get(label) == Some(&None) && kernel.units().is_multiple_of(16);
     walk(body, &mut |stmt| match *stmt {
         Stmt::Let(value, Expr::Builtin(Builtin::LocalId(0))) => own.push(value),
-        Stmt::Check(..) => eligible &= restarts.checks.contains(&(stmt as At)),
+        Stmt::Check(..) => eligible &= !plan.faults(stmt),
         _ => accesses.extend(stmt.memory().map(|id| (id, stmt))),
     });
     let is_filled = |&id: &MemoryId| {

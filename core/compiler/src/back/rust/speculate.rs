@@ -6,7 +6,8 @@
 
 use super::scratch::{Layout, Place};
 use super::split::{Regions, bodies};
-use crate::ir::{Binary, Builtin, Expr, Kernel, MemoryId, Space, Stmt, Type, Value, walk};
+use super::steady::Steady;
+use crate::ir::{Binary, Builtin, Expr, Kernel, Label, MemoryId, Space, Stmt, Type, Value, walk};
 use crate::passes::liveness::{At, Liveness};
 use crate::passes::shape::{Shape, Shapes};
 use crate::passes::taint::Tainted;
@@ -18,6 +19,8 @@ use std::slice;
 pub struct Restarts {
     /// The checks that come before the commit.
     pub checks: HashSet<At>,
+    /// The regions that never commit, so that running a unit twice does no harm.
+    pub repeatable: HashSet<Label>,
     /// The values that come before the commit, and before any loop has finished, so that starting
     /// again wastes little.
     values: HashSet<Value>,
@@ -28,10 +31,14 @@ pub struct Restarts {
 impl Restarts {
     pub fn find(kernel: &Kernel, regions: &Regions, scratch: &Layout) -> Self {
         let mut found = Self::default();
-        for (_, body) in bodies(&kernel.body, regions) {
+        for (label, body) in bodies(&kernel.body, regions) {
             let read = HashSet::new();
-            Scan { kernel, scratch, found: &mut found, read, committed: false, early: true }
-                .list(body);
+            let mut scan =
+                Scan { kernel, scratch, found: &mut found, read, committed: false, early: true };
+            scan.list(body);
+            if !scan.committed {
+                found.repeatable.insert(label);
+            }
 
             let mut counters = Vec::new();
             walk(body, &mut |stmt| match *stmt {
@@ -156,6 +163,7 @@ pub fn shapes(
     kernel: &Kernel,
     live: &Liveness,
     general: &Shapes,
+    steady: &Steady,
     restarts: &Restarts,
     lanes: u32,
 ) -> Shapes {
@@ -165,7 +173,7 @@ pub fn shapes(
         matches!(expr, Expr::Builtin(Builtin::GlobalId(0) | Builtin::GroupId(0)))
     });
     let guess = |value: Value, expr: Expr, shapes: &Shapes| {
-        if !restarts.values.contains(&value) {
+        if !restarts.values.contains(&value) && !steady.can_guess(value, shapes) {
             return None;
         }
         if let Some(Division { dividend, divisor, .. }) = Division::of(expr) {

@@ -3,8 +3,7 @@
 //! A uniform value is a scalar, a linear one is the scalar in its first lane, and a varying one is
 //! a vector. Signed integers are kept as unsigned ones.
 
-use super::speculate::Division;
-use super::writer::{Writer, put};
+use super::writer::{Version, Writer, put};
 use crate::ir::{Binary, Builtin, Const, Expr, SubgroupOp, Type, Unary, Value, Var};
 use crate::passes::shape::Shape;
 
@@ -29,7 +28,7 @@ fn literal(c: Const) -> String {
 }
 
 /// `CountOnes` as `count_ones`.
-fn snake_case(name: impl std::fmt::Debug) -> String {
+pub fn snake_case(name: impl std::fmt::Debug) -> String {
     let mut out = String::new();
     for letter in format!("{name:?}").chars() {
         if letter.is_uppercase() && !out.is_empty() {
@@ -51,7 +50,12 @@ impl Writer<'_> {
     pub fn name(&self, value: Value) -> String {
         match value {
             Value::Const(constant) => literal(constant),
-            _ if self.row > 0 && self.per_row.contains(&value) => format!("{value}_{}", self.row),
+            _ if self.row > 0
+                && self.plan.steady.local.contains(&value)
+                && !self.common.contains(&value) =>
+            {
+                format!("{value}_{}", self.row)
+            }
             _ => value.to_string(),
         }
     }
@@ -81,68 +85,16 @@ impl Writer<'_> {
         if value.ty() == Type::F32 { format!("s.to_bits_f32({vector})") } else { vector }
     }
 
-    fn linear(&self, value: Value) -> String {
+    pub fn linear(&self, value: Value) -> String {
         let Shape::Linear(stride) = self.shapes().of(value) else { unreachable!() };
         format!("Linear::<_, {stride}, {}>(s, {})", value.ty().is_signed(), self.name(value))
-    }
-
-    /// `a < b` for a linear value and a uniform one, as the linear one, whether it is on the
-    /// right, and the uniform one.
-    fn comparison(&self, test: Value) -> Option<(String, bool, String)> {
-        let &Expr::Binary(Binary::Lt, a, b) = self.definitions.get(&test)? else { return None };
-        match (self.shapes().of(a), self.shapes().of(b)) {
-            (Shape::Linear(_), Shape::Uniform) => Some((self.linear(a), false, self.name(b))),
-            (Shape::Uniform, Shape::Linear(_)) => Some((self.linear(b), true, self.name(a))),
-            _ => None,
-        }
-    }
-
-    /// A scalar test that, if true, shows that `test` is true in every lane.
-    pub fn surely(&self, test: Value) -> Option<String> {
-        if self.shapes().of(test) == Shape::Uniform {
-            return Some(self.name(test));
-        }
-        let (linear, swapped, bound) = self.comparison(test)?;
-        let question = if swapped { "none_below" } else { "all_below" };
-        Some(format!("{linear}.{question}::<{swapped}>({bound})"))
-    }
-
-    /// The bits of a `Bool`, if there is a cheaper way to them than from its vector.
-    fn scalar_bits(&self, test: Value, depth: u32) -> Option<String> {
-        if self.shapes().of(test) == Shape::Uniform {
-            return Some(format!("__k::all_or_none(s, {})", self.name(test)));
-        }
-        if let Some((linear, swapped, bound)) = self.comparison(test) {
-            let (not, vector) = if swapped {
-                ("!", format!("s.not_bool({})", self.name(test)))
-            } else {
-                ("", self.name(test))
-            };
-            return Some(format!("{not}{linear}.bits_below::<{swapped}>({bound}, {vector})"));
-        }
-        let part = |part: Value| self.scalar_bits(part, depth.checked_sub(1)?);
-        match *self.definitions.get(&test)? {
-            Expr::Unary(Unary::Not, a) => Some(format!("!{}", part(a)?)),
-            Expr::Binary(Binary::And, a, b) => Some(format!("({} & {})", part(a)?, part(b)?)),
-            Expr::Binary(Binary::Or, a, b) => Some(format!("({} | {})", part(a)?, part(b)?)),
-            _ => None,
-        }
-    }
-
-    /// A `Bool` as a `Mask`, which may have stray bits beyond the last lane.
-    pub fn mask(&self, test: Value) -> String {
-        let lanes = self.vector(test);
-        let bits = self.scalar_bits(test, 5).unwrap_or_else(|| format!("s.bits({lanes})"));
-        format!("Mask {{ lanes: {lanes}, bits: {bits} }}")
     }
 
     pub fn define(&mut self, value: Value, expr: Expr) {
         if self.shapes().guessed.contains(&value) {
             let (pattern, guess) = self.guess(value, expr);
-            return put!(
-                self,
-                "let ::core::option::Option::Some({pattern}) = {guess} else {{ break 'fast }};"
-            );
+            put!(self, "let ({pattern}, holds) = {guess};");
+            return put!(self, "if holds < s.count() {{ break 'fast; }}");
         }
         let text = match expr {
             Expr::Builtin(builtin) => self.builtin(builtin),
@@ -160,30 +112,6 @@ impl Writer<'_> {
         put!(self, "let {} = {text};", self.name(value));
     }
 
-    /// An `Option` that holds the value if its guessed shape is right, and where in it that is.
-    fn guess(&self, value: Value, expr: Expr) -> (String, String) {
-        let value = self.name(value);
-        if let Some(Division { dividend, divisor, remainder }) = Division::of(expr) {
-            let pattern = if remainder { format!("(_, {value})") } else { format!("({value}, _)") };
-            return (pattern, format!("{}.divide({})", self.linear(dividend), self.name(divisor)));
-        }
-        let (Expr::Binary(_, a, b) | Expr::Select(_, a, b)) = expr else { unreachable!() };
-        let swapped = self.shapes().of(a) == Shape::Uniform;
-        let (linear, bound) = if swapped { (b, self.name(a)) } else { (a, self.name(b)) };
-        let (lanes, not) = (self.linear(linear), if swapped { "!" } else { "" });
-        let guess = match expr {
-            Expr::Select(test, ..) => {
-                format!("({not}{}).then_some({})", self.name(test), self.name(linear))
-            }
-            Expr::Binary(Binary::Lt, ..) if swapped => format!("{lanes}.above({bound})"),
-            Expr::Binary(Binary::Lt, ..) => format!("{lanes}.below::<false>({bound})"),
-            Expr::Binary(Binary::Eq, ..) => format!("{lanes}.equals({bound})"),
-            Expr::Binary(op, ..) => format!("{lanes}.{}({bound})", snake_case(op)),
-            _ => unreachable!(),
-        };
-        (value, guess)
-    }
-
     fn builtin(&self, builtin: Builtin) -> String {
         let axes = ["x", "y", "z"];
         match builtin {
@@ -196,7 +124,7 @@ impl Writer<'_> {
             Builtin::GroupId(axis) => format!("g{}", axes[axis]),
             Builtin::GroupCount(axis) => format!("groups[{axis}]"),
             Builtin::SubgroupLane => "0u32".into(),
-            Builtin::SubgroupSize if self.scopes.is_empty() => "r.count()".into(),
+            Builtin::SubgroupSize if self.version == Version::Group => "r.count()".into(),
             Builtin::SubgroupSize => "s.count()".into(),
             Builtin::SubgroupId => "unit / s.count()".into(),
             Builtin::SubgroupCount => {

@@ -1,17 +1,19 @@
 //! Chooses how wide a batch is.
 //!
 //! More registers to a value hide latency and spread the scalar work, until the values that a loop
-//! carries no longer fit in registers.
+//! carries no longer fit in registers. A loop whose iterations wait on each other is worth a few spills.
 
 use super::scratch::Layout;
 use super::speculate::Division;
-use crate::ir::{Expr, Kernel, Stmt, Value, any, walk};
+use crate::ir::{Expr, Kernel, Stmt, Type, Value, any, walk};
 use crate::passes::liveness::Liveness;
 use crate::passes::shape::{Shape, Shapes};
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 /// The registers that a loop's own values may take, of the 16 that AVX2 has.
 const REGISTER_BUDGET: u32 = 12;
+/// How many independent operations keep a processor busy: two a cycle, for four cycles each.
+const IN_FLIGHT: u32 = 8;
 /// The vector instructions that the fast version may grow to.
 const CODE_BUDGET: u32 = 1024;
 /// The scratch memory that a batch's private arrays may take, in bytes.
@@ -42,11 +44,10 @@ pub fn choose(
     let row = kernel.group[0];
     let fits = |lanes: &u32| strips || row % lanes <= row / 8;
     let mut lanes = [64, 32, 16, 8, 4, 2].into_iter().find(fits).unwrap_or(1);
-    let (mut operations, mut carried) = (0, None);
+    let (mut operations, mut loops) = (0, Vec::new());
     walk(&kernel.body, &mut |stmt| match *stmt {
         Stmt::Let(value, expr) => {
-            operations +=
-                u32::from(shapes.of(value) == Shape::Varying) * value.ty().size().div_ceil(4);
+            operations += u32::from(shapes.of(value) == Shape::Varying) * registers(value.ty());
             // No wider than a row of a tile that the kernel finds by dividing.
             if let Some(Division { dividend, divisor, .. }) = Division::of(expr)
                 && shapes.of(dividend) == Shape::Linear(1)
@@ -55,34 +56,59 @@ pub fn choose(
                 lanes = lanes.min(1 << n.trailing_zeros());
             }
         }
-        Stmt::Loop { .. } | Stmt::For { .. } => carried = carried.max(pressure(stmt, live, shapes)),
+        Stmt::Loop { .. } | Stmt::For { .. } => loops.extend(suited(stmt, live, shapes)),
         _ => {}
     });
-    let wanted = carried.map_or(4, |carried| REGISTER_BUDGET / carried);
+    let wanted = loops.into_iter().min().unwrap_or(4);
     let private = (PRIVATE_BUDGET / 8).checked_div(scratch.per_lane).unwrap_or(8) as u32;
     let registers = wanted.min(CODE_BUDGET / operations.max(1)).min(private).clamp(1, 8);
     Width { lanes, registers: 1 << registers.ilog2() }
 }
 
-/// How many registers an innermost loop keeps full from one iteration to the next, if any.
-fn pressure(stmt: &Stmt, live: &Liveness, shapes: &Shapes) -> Option<u32> {
+/// How many registers to a value suit an innermost loop, if it carries any vector.
+fn suited(stmt: &Stmt, live: &Liveness, shapes: &Shapes) -> Option<u32> {
     let body = stmt.lists().next()?;
     if any(body, &|stmt| matches!(stmt, Stmt::Loop { .. } | Stmt::For { .. })) {
         return None;
     }
-    let mut used = HashMap::new();
+    let entering: HashSet<u32> = live.around(stmt).entering.ids().collect();
+    let is_held = |id: u32| entering.contains(&id) && shapes.of_id(id) == Shape::Varying;
+    // The sizes of the vectors that are held and of those that change, and how many operations
+    // lie between each value and the previous iteration's results.
+    let (mut held, mut changed, mut depths) = (HashMap::new(), HashMap::new(), HashMap::new());
+    let (mut operations, mut chain) = (0, 0);
     walk(body, &mut |stmt| {
-        if let Stmt::Let(_, Expr::Get(var)) = *stmt {
-            used.insert(var.id, var.ty);
-        }
+        let depth = stmt.operands().iter().filter_map(|value| depths.get(value)).max().copied();
         for value in stmt.operands() {
-            if let Value::Id(id, ty) = value {
-                used.insert(id, ty);
+            if let Value::Id(id, ty) = value
+                && is_held(id)
+            {
+                held.insert(id, registers(ty));
             }
         }
+        match *stmt {
+            Stmt::Let(value, Expr::Get(var)) if is_held(var.id) => {
+                held.insert(var.id, registers(var.ty));
+                depths.insert(value, 0);
+            }
+            Stmt::Let(value, expr) if expr.is_pure() && shapes.of(value) == Shape::Varying => {
+                operations += registers(value.ty());
+                depths.extend(depth.map(|depth| (value, depth + 1)));
+            }
+            Stmt::Set(var, _) if shapes.of_id(var.id) == Shape::Varying => {
+                changed.insert(var.id, registers(var.ty));
+                chain = chain.max(depth.unwrap_or(0));
+            }
+            _ => {}
+        }
     });
-    let vectors = live.around(stmt).entering.ids().filter(|&id| shapes.of_id(id) == Shape::Varying);
-    let values: u32 = vectors.filter_map(|id| used.get(&id)).map(|ty| ty.size().div_ceil(4)).sum();
-    let mask = shapes.divergent.contains(&stmt.label()?);
-    (values > 0).then_some(values + u32::from(mask))
+    let mask = u32::from(shapes.divergent.contains(&stmt.label()?));
+    let fitting = REGISTER_BUDGET.checked_div(held.values().sum::<u32>() + mask)?;
+    let busy = (chain * IN_FLIGHT).div_ceil(operations.max(1)).next_power_of_two();
+    let most = 16 / (changed.values().sum::<u32>() + mask).max(1);
+    Some(fitting.max(busy.min(most)))
+}
+
+fn registers(ty: Type) -> u32 {
+    ty.size().div_ceil(4)
 }

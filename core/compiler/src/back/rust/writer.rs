@@ -32,6 +32,13 @@ pub struct Scope {
     pub exit: String,
     /// The block or loop, unless it is one side of a branch or the whole region.
     pub label: Option<Label>,
+    /// Whether the mask's bits are cheaper to test than its vector.
+    pub by_bits: bool,
+}
+
+/// A test that no lane of `mask` is set.
+pub fn is_empty(mask: &str, by_bits: bool) -> String {
+    if by_bits { format!("({mask}.bits == 0)") } else { format!("!s.any({mask}.lanes)") }
 }
 
 pub struct Writer<'a> {
@@ -43,9 +50,9 @@ pub struct Writer<'a> {
     pub faulted: bool,
     /// Whether units must be remembered as faulted, because they will run again.
     pub casualties: bool,
-    /// Which of the batch's rows is being written, and the values that each row has its own of.
+    /// Which of the batch's rows is being written, and the loop indices that all rows share.
     pub row: u32,
-    pub per_row: HashSet<Value>,
+    pub common: HashSet<Value>,
     pub definitions: HashMap<Value, Expr>,
     /// The values that something reads.
     pub used: HashSet<Value>,
@@ -62,7 +69,7 @@ impl<'a> Writer<'a> {
                 definitions.insert(value, expr);
             }
         });
-        let (scopes, faulted, row, per_row, text, depth) = Default::default();
+        let (scopes, faulted, row, common, text, depth) = Default::default();
         let version = Version::Group;
         Self {
             plan,
@@ -71,7 +78,7 @@ impl<'a> Writer<'a> {
             faulted,
             casualties,
             row,
-            per_row,
+            common,
             definitions,
             used,
             text,
