@@ -111,20 +111,29 @@ impl Writer<'_> {
         put!(self, "let a{n} = View::<{element}, {racy}>::new({arguments}); // {}", memory.name);
     }
 
-    fn group(&mut self) {
-        let (plan, kernel) = (self.plan, self.plan.kernel);
-        for (&id, place) in &plan.scratch.places {
-            if let (Space::Group(_), &Place::Fixed(offset, len)) = (&kernel.memory(id).space, place)
-            {
-                let (n, ty) = (id.0, kernel.memory(id).ty.unsigned().name());
-                let local = if plan.scratch.fixed <= MOST_LOCAL_BYTES { len } else { 0 };
-                put!(self, "let mut local{n} = __k::Local::<{ty}, {local}>::UNSET;");
-                put!(self, "let a{n} = local{n}.or(r, scratch.add({offset}), {len});");
-                if !plan.filled.contains(&id) {
-                    put!(self, "a{n}.clear();");
-                }
+    /// Makes fresh room for `id`, if it is group memory.
+    pub fn group_memory(&mut self, id: MemoryId) {
+        let (plan, memory) = (self.plan, self.plan.kernel.memory(id));
+        if let (Space::Group(_), Place::Fixed(offset, len)) =
+            (&memory.space, plan.scratch.places[&id])
+        {
+            let (n, ty) = (id.0, memory.ty.unsigned().name());
+            let local = if plan.scratch.fixed <= MOST_LOCAL_BYTES { len } else { 0 };
+            put!(self, "let mut local{n} = __k::Local::<{ty}, {local}>::UNSET;");
+            put!(
+                self,
+                "let a{n} = local{n}.or(r, scratch.add({offset}), {len}); // {}",
+                memory.name
+            );
+            if !plan.filled.contains(&id) {
+                put!(self, "a{n}.clear();");
             }
         }
+    }
+
+    fn group(&mut self) {
+        let (plan, kernel) = (self.plan, self.plan.kernel);
+        plan.scratch.places.keys().for_each(|&id| self.group_memory(id));
         if self.casualties {
             put!(self, "let mut hurt = false;");
             put!(

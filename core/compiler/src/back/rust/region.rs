@@ -3,7 +3,9 @@
 use super::frame::can_fault;
 use super::rows::is_common_loop;
 use super::spill::variables;
+use super::split::bodies;
 use super::value::zero;
+use super::width::suits_scalars;
 use super::writer::{Scope, Version, Writer, put};
 use crate::ir::{Binary, Expr, Label, Stmt, Value, any};
 use crate::passes::shape::Shape;
@@ -85,6 +87,21 @@ impl Writer<'_> {
             }
         }
         put!(self, "if sure {{");
+        // Memory that only this run uses gets room that the other path cannot be thought to read.
+        for &id in &self.plan.filled {
+            let inside = |(label, body): (Label, &[Stmt])| {
+                regions.iter().any(|region| region.label == label)
+                    || !any(body, &|stmt| stmt.memory() == Some(id))
+            };
+            let shared = any(
+                &self.plan.kernel.body,
+                &|stmt| matches!(stmt, Stmt::Let(_, Expr::GroupLoad(of, _)) if *of == id),
+            );
+            if !shared && bodies(&self.plan.kernel.body, &self.plan.regions).into_iter().all(inside)
+            {
+                self.group_memory(id);
+            }
+        }
         regions.iter().for_each(|region| {
             self.region(region, if doubtful { Manner::Settled } else { Manner::Sure })
         });
@@ -171,6 +188,9 @@ impl Writer<'_> {
         put!(self, "'batches: while lx < end {{");
         put!(self, "let mut stop = end;");
         put!(self, "if const {{ __W::N > 1 }} {{");
+        if suits_scalars(self.plan, region.body) {
+            put!(self, "let wide = __k::Pair(__k::Pair(__k::Pair(One)));");
+        }
         put!(
             self,
             "if end - lx >= wide.count(){} {{",

@@ -3,9 +3,10 @@
 //! More registers to a value hide latency and spread the scalar work, until the values that a loop
 //! carries no longer fit in registers. A loop whose iterations wait on each other is worth a few spills.
 
+use super::Plan;
 use super::scratch::Layout;
 use super::speculate::Division;
-use crate::ir::{Expr, Kernel, Stmt, Type, Value, any, walk};
+use crate::ir::{Binary, Expr, Kernel, Stmt, Type, Value, any, walk};
 use crate::passes::liveness::Liveness;
 use crate::passes::shape::{Shape, Shapes};
 use std::collections::{HashMap, HashSet};
@@ -107,6 +108,23 @@ fn suited(stmt: &Stmt, live: &Liveness, shapes: &Shapes) -> Option<u32> {
     let busy = (chain * IN_FLIGHT).div_ceil(operations.max(1)).next_power_of_two();
     let most = 16 / (changed.values().sum::<u32>() + mask).max(1);
     Some(fitting.max(busy.min(most)))
+}
+
+/// Whether a region is quicker on scalars, because it updates memory lane by lane, and computes
+/// too little to pay for taking its vectors apart.
+pub fn suits_scalars(plan: &Plan<'_>, body: &[Stmt]) -> bool {
+    let varying = |value: Value| plan.fast.of(value) == Shape::Varying;
+    let (mut updates, mut operations) = (0, 0);
+    walk(body, &mut |stmt| match *stmt {
+        Stmt::Let(_, Expr::Atomic(_, _, index, _)) if varying(index) => updates += 1,
+        Stmt::Let(_, Expr::Load(..) | Expr::Cast(_) | Expr::Binary(Binary::Lt, ..)) => {}
+        Stmt::Let(value, _) | Stmt::Store(_, _, value) | Stmt::If(value, ..) => {
+            operations += u32::from(varying(value))
+        }
+        _ => {}
+    });
+    // Scratch memory is laid out for the kernel's own width.
+    updates > 0 && operations <= 2 * updates && plan.scratch.per_lane == 0 && plan.filled.is_empty()
 }
 
 fn registers(ty: Type) -> u32 {
