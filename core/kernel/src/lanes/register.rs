@@ -51,6 +51,8 @@ pub(super) use vectors;
 pub trait Register: Copy {
     /// Lanes in each vector.
     const N: usize;
+    /// Whether the lanes are in ordinary registers.
+    const SCALARS: bool = Self::N == 1;
     /// A bit for every lane.
     const ALL: Bits = Bits::MAX >> (Bits::BITS as usize).saturating_sub(Self::N);
 
@@ -202,7 +204,7 @@ fn splat<T: bytemuck::Pod, V: Vector<T>>(x: T) -> V {
 /// cheap load for each, where the optimiser would choose two dearer instructions.
 #[inlined]
 pub(super) fn pick<S: Register>(lanes: &[u32], lane: usize) -> u32 {
-    if S::N == 1 || !cfg!(target_arch = "x86_64") {
+    if S::SCALARS || !cfg!(target_arch = "x86_64") {
         return lanes[lane];
     }
     // SAFETY: a reference can be read.
@@ -257,6 +259,7 @@ pub struct Pair<S>(pub S);
 #[inlined]
 impl<S: Lanes> Register for Pair<S> {
     const N: usize = 2 * S::N;
+    const SCALARS: bool = S::SCALARS;
 
     type Bool = [S::Bool; 2];
     type U32 = [S::U32; 2];

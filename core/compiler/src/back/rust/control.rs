@@ -108,6 +108,7 @@ impl Writer<'_> {
                 return put!(self, "if {doubt} {{ break 'fast; }}");
             }
             put!(self, "if {doubt} {{");
+            put!(self, "cold_path();");
         }
         put!(self, "let gone = {};", self.lanes_where(ok, false));
         if restarts {
