@@ -1,7 +1,9 @@
 //! Eight lanes to a register, on x86-64 with AVX2.
+//!
+//! The gather instruction goes unused: on Zen 3, eight scalar loads take half its time.
 
 use super::ops::{both, instructions};
-use super::register::{Bits, Register, gather_each, store_each, vectors};
+use super::register::{Bits, Register, load_each, store_each, vectors};
 use crate::Simd;
 use core::arch::asm;
 use core::arch::x86_64::*;
@@ -91,6 +93,15 @@ impl Register for Avx2 {
         }
     }
 
+    unsafe fn load_some<T, const RACY: bool>(self, from: *const T, bits: Bits) -> __m256i {
+        unsafe {
+            match size_of::<T>() {
+                4 => masked_load(from.cast(), self.mask(bits)),
+                _ => load_each::<Self, T, RACY>(from, bits),
+            }
+        }
+    }
+
     unsafe fn store_some<T, const RACY: bool>(self, to: *mut T, values: __m256i, bits: Bits) {
         unsafe {
             if size_of::<T>() == 4 {
@@ -98,17 +109,6 @@ impl Register for Avx2 {
             } else {
                 store_each::<Self, T, RACY>(self, to, values, bits);
             }
-        }
-    }
-
-    unsafe fn gather<T, const RACY: bool>(self, from: *const T, index: __m256i) -> __m256i {
-        unsafe {
-            if RACY || size_of::<T>() != 4 {
-                return gather_each::<Self, T, RACY>(from, index);
-            }
-            // The instruction's indices are signed.
-            let index = _mm256_xor_si256(index, _mm256_set1_epi32(i32::MIN));
-            _mm256_i32gather_epi32::<4>(from.wrapping_add(1 << 31).cast(), index)
         }
     }
 }
@@ -161,6 +161,20 @@ unsafe fn racy_store<T>(to: *mut T, packed: __m256i) {
             _ => store!("vmovdqu [{}], {}"),
         }
     }
+}
+
+#[inline]
+#[target_feature(enable = "avx2")]
+unsafe fn masked_load(from: *const u32, mask: __m256i) -> __m256i {
+    let out;
+    // SAFETY: it reads the caller's elements alone, as relaxed atomic loads would.
+    unsafe {
+        asm!(
+            "vpmaskmovd {}, {}, [{}]", lateout(ymm_reg) out, in(ymm_reg) mask, in(reg) from,
+            options(readonly, nostack, preserves_flags)
+        );
+    }
+    out
 }
 
 #[inline]

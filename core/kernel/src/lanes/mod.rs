@@ -24,6 +24,7 @@ mod linear;
 #[cfg(all(target_arch = "aarch64", target_feature = "neon"))]
 mod neon;
 mod ops;
+mod pair;
 mod register;
 mod scalar;
 #[cfg(test)]
@@ -33,10 +34,11 @@ mod view;
 pub use batch::{Casualties, Mask, all_or_none, past_edge};
 pub use combine::*;
 pub use core::hint::cold_path;
-pub use divide::{quotient_i32, quotient_u32, remainder_i32, remainder_u32};
+pub use divide::Divisor;
 pub use entry::{Body, NO_FAULT, entry, rows, widest};
 pub use linear::Linear;
 pub use ops::Lanes;
-pub use register::{Bits, Pair, Register, Vector};
+pub use pair::Pair;
+pub use register::{Bits, Register, Vector};
 pub use scalar::One;
 pub use view::{Local, View};

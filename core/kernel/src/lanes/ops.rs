@@ -1,6 +1,7 @@
 //! Every lane-wise operation, defined once by what it does to a scalar.
 
-use super::register::{Bits, Pair, Register, Vector};
+use super::pair::Pair;
+use super::register::{Bits, Register, Vector};
 use super::scalar::{One, sqrt};
 use half::f16;
 use kernlet_macros::inlined;

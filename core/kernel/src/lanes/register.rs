@@ -1,6 +1,5 @@
-//! How a level holds lanes and moves them to and from memory, and [`Pair`], which doubles a level.
+//! How a level holds lanes and moves them to and from memory.
 
-use super::Lanes;
 use super::scalar::{read, write};
 use kernlet_macros::inlined;
 
@@ -138,6 +137,15 @@ pub trait Register: Copy {
         unsafe { store_each::<Self, T, RACY>(self, to, values, bits) }
     }
 
+    /// Loads the lanes in `bits`. The others get any value.
+    ///
+    /// # Safety
+    /// Those lanes' elements must be readable. `from` itself may be out of bounds.
+    unsafe fn load_some<T, const RACY: bool>(self, from: *const T, bits: Bits) -> Self::U32 {
+        // SAFETY: passed on.
+        unsafe { load_each::<Self, T, RACY>(from, bits) }
+    }
+
     /// Loads every `K`th element, with `K` vector moves.
     ///
     /// # Safety
@@ -221,6 +229,20 @@ pub(super) fn each(mut bits: Bits) -> impl Iterator<Item = usize> {
     })
 }
 
+/// [`Register::load_some`] for a level with no masked move of this size.
+#[inlined]
+pub(super) unsafe fn load_each<S: Register, T, const RACY: bool>(
+    from: *const T,
+    bits: Bits,
+) -> S::U32 {
+    let mut out = S::U32::zero();
+    for lane in each(bits & S::ALL) {
+        // SAFETY: the caller's promise.
+        out.lanes_mut()[lane % S::N] = unsafe { read::<T, RACY>(from.wrapping_add(lane)) };
+    }
+    out
+}
+
 /// [`Register::store_some`] for a level with no masked move of this size.
 #[inlined]
 pub(super) unsafe fn store_each<S: Register, T, const RACY: bool>(
@@ -243,113 +265,13 @@ pub(super) unsafe fn store_each<S: Register, T, const RACY: bool>(
 #[inlined]
 pub(super) unsafe fn gather_each<S: Register, T, const RACY: bool>(
     from: *const T,
-    mut index: S::U32,
+    index: S::U32,
 ) -> S::U32 {
-    for lane in index.lanes_mut() {
+    let mut out = index;
+    for lane in 0..S::N {
+        let at = pick::<S>(index.lanes(), lane) as usize;
         // SAFETY: the caller's promise.
-        *lane = unsafe { read::<T, RACY>(from.add(*lane as usize)) };
+        out.lanes_mut()[lane] = unsafe { read::<T, RACY>(from.add(at)) };
     }
-    index
-}
-
-/// Twice the lanes of `S`, in twice the registers.
-#[derive(Clone, Copy, Debug)]
-pub struct Pair<S>(pub S);
-
-#[inlined]
-impl<S: Lanes> Register for Pair<S> {
-    const N: usize = 2 * S::N;
-    const SCALARS: bool = S::SCALARS;
-
-    type Bool = [S::Bool; 2];
-    type U32 = [S::U32; 2];
-    type F32 = [S::F32; 2];
-    type U64 = [S::U64; 2];
-    type F64 = [S::F64; 2];
-
-    fn bits(self, [low, high]: Self::Bool) -> Bits {
-        self.0.bits(low) | self.0.bits(high) << S::N
-    }
-
-    fn any(self, [low, high]: Self::Bool) -> bool {
-        self.0.any(self.0.or_bool(low, high))
-    }
-
-    fn mask(self, bits: Bits) -> Self::Bool {
-        [self.0.mask(bits), self.0.mask(bits >> S::N)]
-    }
-
-    fn splat_bool(self, x: bool) -> Self::Bool {
-        [self.0.splat_bool(x); 2]
-    }
-
-    fn splat_u32(self, x: u32) -> Self::U32 {
-        [self.0.splat_u32(x); 2]
-    }
-
-    fn splat_f32(self, x: f32) -> Self::F32 {
-        [self.0.splat_f32(x); 2]
-    }
-
-    fn splat_u64(self, x: u64) -> Self::U64 {
-        [self.0.splat_u64(x); 2]
-    }
-
-    fn splat_f64(self, x: f64) -> Self::F64 {
-        [self.0.splat_f64(x); 2]
-    }
-
-    unsafe fn load<T, const RACY: bool>(self, from: *const T) -> Self::U32 {
-        // SAFETY: each half is within the caller's elements.
-        unsafe { [self.0.load::<T, RACY>(from), self.0.load::<T, RACY>(from.add(S::N))] }
-    }
-
-    unsafe fn store<T, const RACY: bool>(self, to: *mut T, [low, high]: Self::U32) {
-        // SAFETY: each half is within the caller's elements.
-        unsafe {
-            self.0.store::<T, RACY>(to, low);
-            self.0.store::<T, RACY>(to.add(S::N), high);
-        }
-    }
-
-    unsafe fn store_some<T, const RACY: bool>(self, to: *mut T, values: Self::U32, bits: Bits) {
-        // SAFETY: each half is within the caller's elements.
-        unsafe {
-            self.0.store_some::<T, RACY>(to, values[0], bits);
-            self.0.store_some::<T, RACY>(to.add(S::N), values[1], bits >> S::N);
-        }
-    }
-
-    unsafe fn load_every<T, const RACY: bool, const K: usize>(self, from: *const T) -> Self::U32 {
-        // SAFETY: each half is within the caller's elements.
-        unsafe {
-            [
-                self.0.load_every::<T, RACY, K>(from),
-                self.0.load_every::<T, RACY, K>(from.add(K * S::N)),
-            ]
-        }
-    }
-
-    unsafe fn store_woven<T, const RACY: bool, const K: usize>(
-        self,
-        to: *mut T,
-        fields: [Self::U32; K],
-    ) {
-        // SAFETY: each half is within the caller's elements.
-        unsafe {
-            self.0.store_woven::<T, RACY, K>(to, fields.map(|[low, _]| low));
-            self.0.store_woven::<T, RACY, K>(to.add(K * S::N), fields.map(|[_, high]| high));
-        }
-    }
-
-    fn reverse(self, [low, high]: Self::U32) -> Self::U32 {
-        [self.0.reverse(high), self.0.reverse(low)]
-    }
-
-    unsafe fn gather<T, const RACY: bool>(self, from: *const T, index: Self::U32) -> Self::U32 {
-        // SAFETY: passed on.
-        unsafe {
-            [self.0.gather::<T, RACY>(from, index[0]), self.0.gather::<T, RACY>(from, index[1])]
-        }
-    }
+    out
 }

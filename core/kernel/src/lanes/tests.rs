@@ -87,12 +87,13 @@ pub fn same<T: Debug>(name: &str, operands: &[&dyn Debug], level: T, scalar: T) 
 fn check_division<S: Lanes>(s: S, samples: &mut Samples) {
     for _ in 0..5000 {
         let (n, d) = (sample!(s, samples, U32), (samples.int() as u32).max(1));
+        let (unsigned, signed) = (Divisor::<false>::new(d), Divisor::<true>::new(d));
         for (lane, &x) in n.lanes().iter().enumerate() {
-            assert_eq!(quotient_u32(s, n, d).lanes()[lane], x / d, "{x} / {d}");
-            assert_eq!(remainder_u32(s, n, d).lanes()[lane], x % d, "{x} % {d}");
+            assert_eq!(unsigned.quotient(s, n).lanes()[lane], x / d, "{x} / {d}");
+            assert_eq!(unsigned.remainder(s, n).lanes()[lane], x % d, "{x} % {d}");
             if let Some(quotient) = (x as i32).checked_div(d as i32) {
-                assert_eq!(quotient_i32(s, n, d).lanes()[lane] as i32, quotient);
-                assert_eq!(remainder_i32(s, n, d).lanes()[lane] as i32, x as i32 % d as i32);
+                assert_eq!(signed.quotient(s, n).lanes()[lane] as i32, quotient);
+                assert_eq!(signed.remainder(s, n).lanes()[lane] as i32, x as i32 % d as i32);
             }
         }
     }
@@ -144,7 +145,8 @@ where
         let base = (samples.bits() as u32 % (len as u32 + 2)).wrapping_sub(2);
         let index = match round % 3 {
             0 => Linear::<S, 1, false>(s, base).lanes(),
-            1 => remainder_u32(s, Linear::<S, 1, false>(s, base).lanes(), len as u32 - 2),
+            1 => Divisor::<false>::new(len as u32 - 2)
+                .remainder(s, Linear::<S, 1, false>(s, base).lanes()),
             _ => samples.vector(|from| from.bits() as u32 % 40),
         };
         let wanted = if round % 4 == 0 { S::ALL } else { samples.bits() as Bits };

@@ -137,6 +137,18 @@ impl<T: Element, const RACY: bool> View<T, RACY> {
         if S::N == 1 || self.holds_row::<S>(base) {
             return unsafe { self.row(s, base) };
         }
+        cold_path();
+        let mut out = T::Vector::<S>::zero();
+        // The row hangs over one end of the array. With a length this far from wrapping, a base
+        // beyond it stands for a negative one.
+        if let Some(words) = T::words::<S>(&mut out)
+            && size_of::<T>() == 4
+            && self.len <= i32::MAX as u32
+        {
+            let from = self.data.wrapping_offset(base as i32 as isize);
+            *words = unsafe { s.load_some::<T, RACY>(from, active.bits) };
+            return out;
+        }
         unsafe { self.few(s, base, 1, active) }
     }
 
@@ -188,7 +200,13 @@ impl<T: Element, const RACY: bool> View<T, RACY> {
         if let Some(words) = T::words::<S>(&mut out)
             && u64::from(base) + (K * S::N) as u64 <= self.len.into()
         {
-            *words = unsafe { s.load_every::<T, RACY, K>(self.data.add(base as usize)) };
+            let from = unsafe { self.data.add(base as usize) };
+            *words = if Self::fills_word::<S, K>() {
+                let element = s.splat_u32(u32::MAX >> (32 - 32 / K));
+                s.and_u32(unsafe { s.load::<u32, RACY>(from.cast()) }, element)
+            } else {
+                unsafe { s.load_every::<T, RACY, K>(from) }
+            };
             return out;
         }
         unsafe { self.few(s, base, K as u32, active) }
@@ -207,6 +225,21 @@ impl<T: Element, const RACY: bool> View<T, RACY> {
         unsafe { self.few(s, base, u32::MAX, active) }
     }
 
+    /// Loads elements a fixed distance apart, as for a column, with every lane active.
+    pub unsafe fn column<S: Lanes>(self, s: S, base: u32, stride: i32) -> T::Vector<S> {
+        // Only in a longer array could indices that wrap all be in bounds.
+        if self.len > i32::MAX as u32 {
+            return unsafe { self.few(s, base, stride as u32, Mask::all(s)) };
+        }
+        let mut out = T::Vector::<S>::zero();
+        for lane in 0..S::N {
+            let from =
+                unsafe { self.data.add(base as usize).offset(lane as isize * stride as isize) };
+            out.lanes_mut()[lane] = unsafe { T::load::<One, RACY>(One, from).lanes()[0] };
+        }
+        out
+    }
+
     /// Loads lane by lane, in little code, for a batch at the end of the array.
     unsafe fn few<S: Lanes>(self, _: S, base: u32, stride: u32, active: Mask<S>) -> T::Vector<S> {
         cold_path();
@@ -220,7 +253,22 @@ impl<T: Element, const RACY: bool> View<T, RACY> {
 
     /// Stores `K` neighbouring elements of up to 32 bits for each lane, with every lane active.
     pub unsafe fn set_woven<S: Lanes, const K: usize>(self, s: S, base: u32, fields: [S::U32; K]) {
-        unsafe { s.store_woven::<T, RACY, K>(self.data.add(base as usize), fields) }
+        let to = unsafe { self.data.add(base as usize) };
+        if !Self::fills_word::<S, K>() {
+            return unsafe { s.store_woven::<T, RACY, K>(to, fields) };
+        }
+        let (element, mut words) = (s.splat_u32(u32::MAX >> (32 - 32 / K)), s.splat_u32(0));
+        for (nth, field) in fields.into_iter().enumerate() {
+            let place = s.splat_u32((32 / K * nth) as u32);
+            words = s.or_u32(words, s.shl_u32(s.and_u32(field, element), place));
+        }
+        unsafe { s.store::<u32, RACY>(to.cast(), words) }
+    }
+
+    /// Whether `K` elements can move as one lane, as a pixel's bytes can. Vector moves need no
+    /// alignment, but scalar ones may.
+    fn fills_word<S: Lanes, const K: usize>() -> bool {
+        K * size_of::<T>() == 4 && !S::SCALARS && cfg!(target_endian = "little")
     }
 
     /// Loads from any indices. Inactive lanes get any value.

@@ -25,6 +25,9 @@ impl Writer<'_> {
                     if stride < 0 { "backward".into() } else { format!("every::<_, {stride}>") };
                 ("s", format!("{array}.{method}(s, {}, {})", self.name(index), self.active()))
             }
+            Shape::Linear(stride) if self.is_full() => {
+                ("s", format!("{array}.column(s, {}, {stride})", self.name(index)))
+            }
             _ => {
                 let method = if self.is_likely_a_row(index) { "runs" } else { "gather" };
                 ("s", format!("{array}.{method}(s, {}, {})", self.vector(index), self.active()))

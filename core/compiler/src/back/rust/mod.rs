@@ -29,7 +29,7 @@ mod value;
 mod width;
 mod writer;
 
-use crate::ir::{Kernel, Label, MemoryId, Stmt};
+use crate::ir::{Kernel, Label, MemoryId, Stmt, Value};
 use crate::passes::liveness::{At, Liveness};
 use crate::passes::shape::Shapes;
 use std::collections::{BTreeSet, HashMap};
@@ -71,6 +71,11 @@ struct Plan<'a> {
 }
 
 impl Plan<'_> {
+    /// Whether `value` is computed outside the regions, once for the group.
+    fn is_of_group(&self, value: Value) -> bool {
+        value.constant().is_none() && !self.steady.local.contains(&value)
+    }
+
     /// Whether the fast version settles this statement before a run of batches.
     fn is_steady(&self, stmt: &Stmt) -> bool {
         self.steady.guards(stmt, &self.fast).is_some()

@@ -7,8 +7,9 @@ use super::split::bodies;
 use super::value::zero;
 use super::width::suits_scalars;
 use super::writer::{Scope, Version, Writer, put};
-use crate::ir::{Binary, Expr, Label, Stmt, Value, any};
+use crate::ir::{Binary, Expr, Label, Stmt, Type, Value, any, walk};
 use crate::passes::shape::Shape;
+use std::collections::BTreeSet;
 use std::slice;
 
 /// What a region's batches run on.
@@ -39,6 +40,17 @@ struct Region<'a> {
 impl Writer<'_> {
     /// Writes regions that follow one another.
     pub fn regions(&mut self, list: &[Stmt]) {
+        let mut divisors = BTreeSet::new();
+        walk(list, &mut |stmt| {
+            if let Stmt::Let(_, Expr::Binary(Binary::Div | Binary::Rem, _, by)) = *stmt
+                && matches!(by.ty(), Type::U32 | Type::I32)
+                && self.plan.is_of_group(by)
+            {
+                divisors.insert(by);
+            }
+        });
+        divisors.into_iter().for_each(|by| put!(self, "let by_{by} = {};", self.divisor(by)));
+
         let sure: Vec<_> = list.iter().map(|stmt| (stmt, self.can_be_sure(stmt))).collect();
         for run in sure.chunk_by(|a, b| a.1 && b.1) {
             let regions: Vec<Region<'_>> =
@@ -189,7 +201,7 @@ impl Writer<'_> {
         put!(self, "let mut stop = end;");
         put!(self, "if const {{ __W::N > 1 }} {{");
         if suits_scalars(self.plan, region.body) {
-            put!(self, "let wide = __k::Pair(__k::Pair(__k::Pair(One)));");
+            put!(self, "let wide = __k::Pair(One);");
         }
         put!(
             self,

@@ -189,7 +189,10 @@ pub fn shapes(
             Expr::Binary(op @ (Binary::Min | Binary::Max | Binary::Lt | Binary::Eq), a, b) => {
                 let (shape, linear, bound) = against_uniform(shapes, a, b)?;
                 // A bound that sweeps through a loop meets every batch in the end.
-                let rare = far.has(linear) && !restarts.looping.contains(&bound);
+                let sweeps = restarts.looping.contains(&bound);
+                // An argument that bounds a local id, such as a row's length, is mostly beyond it.
+                let beyond = bound.constant().is_none() && steady.can_guess(value, shapes);
+                let rare = !sweeps && (far.has(linear) || beyond && op != Binary::Eq);
                 rare.then_some(if op.compares() { Shape::Uniform } else { shape })
             }
             Expr::Select(test, a, b) => {

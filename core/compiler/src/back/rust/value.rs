@@ -85,6 +85,11 @@ impl Writer<'_> {
         if value.ty() == Type::F32 { format!("s.to_bits_f32({vector})") } else { vector }
     }
 
+    /// A uniform integer, made ready to divide vectors by.
+    pub fn divisor(&self, value: Value) -> String {
+        format!("__k::Divisor::<{}>::new({})", value.ty().is_signed(), self.name(value))
+    }
+
     pub fn linear(&self, value: Value) -> String {
         let Shape::Linear(stride) = self.shapes().of(value) else { unreachable!() };
         format!("Linear::<_, {stride}, {}>(s, {})", value.ty().is_signed(), self.name(value))
@@ -147,12 +152,9 @@ impl Writer<'_> {
                     && self.shapes().of(b) == Shape::Uniform =>
             {
                 let name = if op == Binary::Div { "quotient" } else { "remainder" };
-                return format!(
-                    "__k::{name}_{}(s, {}, {})",
-                    ty.name(),
-                    self.vector(a),
-                    self.name(b)
-                );
+                let ready =
+                    if self.plan.is_of_group(b) { format!("by_{b}") } else { self.divisor(b) };
+                return format!("{ready}.{name}(s, {})", self.vector(a));
             }
             // With a constant on one side there is one NaN less to look out for.
             Expr::Binary(op @ (Binary::Min | Binary::Max), a, b)

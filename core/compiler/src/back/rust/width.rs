@@ -12,7 +12,7 @@ use crate::passes::shape::{Shape, Shapes};
 use std::collections::{HashMap, HashSet};
 
 /// The registers that a loop's own values may take, of the 16 that AVX2 has.
-const REGISTER_BUDGET: u32 = 12;
+const REGISTER_BUDGET: u32 = 14;
 /// How many independent operations keep a processor busy: two a cycle, for four cycles each.
 const IN_FLIGHT: u32 = 8;
 /// The vector instructions that the fast version may grow to.
@@ -104,7 +104,9 @@ fn suited(stmt: &Stmt, live: &Liveness, shapes: &Shapes) -> Option<u32> {
         }
     });
     let mask = u32::from(shapes.divergent.contains(&stmt.label()?));
-    let fitting = REGISTER_BUDGET.checked_div(held.values().sum::<u32>() + mask)?;
+    let held = Some(held.values().sum::<u32>() + mask).filter(|&held| held > 0)?;
+    let temporaries = (operations / 4).min(2);
+    let fitting = (REGISTER_BUDGET / (held + temporaries)).max((REGISTER_BUDGET / held).min(2));
     let busy = (chain * IN_FLIGHT).div_ceil(operations.max(1)).next_power_of_two();
     let most = 16 / (changed.values().sum::<u32>() + mask).max(1);
     Some(fitting.max(busy.min(most)))
@@ -118,6 +120,9 @@ pub fn suits_scalars(plan: &Plan<'_>, body: &[Stmt]) -> bool {
     walk(body, &mut |stmt| match *stmt {
         Stmt::Let(_, Expr::Atomic(_, _, index, _)) if varying(index) => updates += 1,
         Stmt::Let(_, Expr::Load(..) | Expr::Cast(_) | Expr::Binary(Binary::Lt, ..)) => {}
+        Stmt::Let(value, Expr::Binary(Binary::Div | Binary::Rem, ..)) if varying(value) => {
+            operations += 8
+        }
         Stmt::Let(value, _) | Stmt::Store(_, _, value) | Stmt::If(value, ..) => {
             operations += u32::from(varying(value))
         }
