@@ -103,6 +103,18 @@ impl Simplify {
                 self.not(greater)
             }
             (Lt, _, Some((Rem, _, divisor))) if divisor == b && y.0 > 0 => Value::bool(true),
+            // A saturating difference, in a form that shows which way it usually goes.
+            (Sub, None, Some((Max, x, y))) if b == x || b == y => {
+                let other = if b == x { y } else { x };
+                let (positive, difference) =
+                    (self.binary(Lt, b, other), self.binary(Sub, other, b));
+                self.compute(ty, Expr::Select(positive, difference, Value::zero(ty)))
+            }
+            (Lt, None, _) if a == Value::zero(ty) && !ty.is_signed() => {
+                let Expr::Select(test, difference, zero) = self.definition(b)? else { return None };
+                let Expr::Binary(Sub, x, y) = self.definition(difference)? else { return None };
+                (zero == a && self.definition(test)? == Expr::Binary(Lt, y, x)).then_some(test)?
+            }
             (Sub, Some(n), _) => self.binary(Add, a, Value::int(ty, -n)),
             (Add, Some(n), Some((Add, a, Value::Const(m)))) => {
                 self.binary(Add, a, Value::int(ty, n + m.as_int()))

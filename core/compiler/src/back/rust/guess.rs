@@ -100,8 +100,8 @@ impl Writer<'_> {
     }
 
     /// Computes the steady values of a region's `body`, and lowers `room` to the number of units
-    /// for which their guesses hold and their checks pass.
-    pub fn settle(&mut self, body: &[Stmt]) {
+    /// for which their guesses hold and their checks pass. May break to `exit` once that is too few.
+    pub fn settle(&mut self, body: &[Stmt], exit: Option<&str>) {
         let plan = self.plan;
         walk(body, &mut |stmt| {
             let Some(guards) = plan.steady.guards(stmt, &plan.fast) else { return };
@@ -132,6 +132,11 @@ impl Writer<'_> {
                 put!(self, "room = room.min(holds);");
             } else {
                 put!(self, "if {} {{ room = room.min(holds); }}", reached.join(" && "));
+            }
+            if let Some(exit) = exit
+                && matches!(*stmt, Stmt::Let(value, _) if plan.fast.of(value) != Shape::Uniform)
+            {
+                put!(self, "if room < s.count() {{ break {exit}; }}");
             }
         });
     }

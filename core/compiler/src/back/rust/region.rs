@@ -94,7 +94,7 @@ impl Writer<'_> {
             for region in regions {
                 put!(self, "let mut room = {};", region.end);
                 self.version = Version::Fast;
-                self.settle(region.body);
+                self.settle(region.body, None);
                 put!(self, "sure &= room == {};", region.end);
             }
         }
@@ -164,7 +164,8 @@ impl Writer<'_> {
                 let few = length.is_some_and(|length| length < 8 && length < row);
                 put!(self, "let s = {};", if few { "One" } else { "wide" });
                 if manner == Manner::Sure {
-                    self.prepare(region);
+                    put!(self, "let (from, mut room) = (lx, end - lx);");
+                    self.prepare(region, None);
                 }
                 put!(self, "while end - lx >= s.count() {{");
                 self.fast(region);
@@ -197,51 +198,55 @@ impl Writer<'_> {
     }
 
     fn guessing(&mut self, region: &Region<'_>) {
+        let plan = self.plan;
+        if region.rows == 1 {
+            self.version = Version::General;
+            walk(region.body, &mut |stmt| match *stmt {
+                Stmt::Let(value, expr) if plan.steady.of_row.contains(&value) => {
+                    self.define(value, expr)
+                }
+                _ => {}
+            });
+            self.row_is_ready = true;
+        }
         put!(self, "'batches: while lx < end {{");
         put!(self, "let mut stop = end;");
         put!(self, "if const {{ __W::N > 1 }} {{");
-        if suits_scalars(self.plan, region.body) {
-            put!(self, "let wide = __k::Pair(One);");
-        }
-        put!(
-            self,
-            "if end - lx >= wide.count(){} {{",
-            if self.casualties { " && !hurt" } else { "" }
-        );
-        put!(self, "let s = wide;");
-        self.prepare(region);
-        put!(self, "if room >= s.count() {{");
+        // Two, because the optimiser would make a vector of four again.
+        let scalars = suits_scalars(plan, region.body);
+        put!(self, "let s = {};", if scalars { "__k::Pair(One)" } else { "wide" });
+        put!(self, "if end - lx >= s.count(){} {{", if self.casualties { " && !hurt" } else { "" });
+        put!(self, "let (from, mut room) = (lx, end - lx);");
+        put!(self, "'edge: {{");
+        self.prepare(region, Some("'edge"));
+        put!(self, "if room < s.count() {{ break 'edge; }}");
         put!(self, "let last = from + (room - s.count());");
         put!(self, "'fast: loop {{");
         self.fast(region);
-        if self.casualties && any(region.body, &|stmt| self.plan.faults(stmt)) {
-            put!(self, "if hurt {{ continue 'batches; }}");
-        }
         put!(self, "if lx > last {{");
-        if self.plan.strips && self.plan.restarts.repeatable.contains(&region.label) {
+        if plan.strips && !scalars && plan.restarts.repeatable.contains(&region.label) {
             // One more batch, overlapping the one before, is quicker than several general ones.
             put!(self, "if from + room - lx > r.count() {{ lx = last; continue 'fast; }}");
         }
         put!(self, "continue 'batches;");
         put!(self, "}}");
         put!(self, "}}");
-        put!(self, "stop = lx + s.count();");
-        put!(self, "}} else {{");
-        put!(self, "stop = __k::past_edge(r, lx, room, end);");
+        put!(self, "room = s.count() - 1;");
         put!(self, "}}");
+        put!(self, "stop = __k::past_edge(r, lx, room, end);");
         put!(self, "}}");
         put!(self, "cold_path();");
         put!(self, "}}");
         self.general(region, "stop");
         put!(self, "}}");
+        self.row_is_ready = false;
     }
 
-    /// Starts a run of fast batches at `lx`.
-    fn prepare(&mut self, region: &Region<'_>) {
+    /// Settles what it can for a run of fast batches that starts at `lx`.
+    fn prepare(&mut self, region: &Region<'_>, exit: Option<&str>) {
         self.version = Version::Fast;
-        put!(self, "let (from, mut room) = (lx, end - lx);");
         self.unit();
-        self.each_row(region.rows, |w| w.settle(region.body));
+        self.each_row(region.rows, |w| w.settle(region.body, exit));
     }
 
     /// Runs one whole batch, and moves on.

@@ -21,6 +21,8 @@ pub struct Steady {
     /// The values that regions define.
     pub local: HashSet<Value>,
     candidates: HashMap<Value, (Expr, Guards)>,
+    /// The candidates that are the same all along a row.
+    pub of_row: HashSet<Value>,
     checks: HashMap<At, Guards>,
 }
 
@@ -51,6 +53,12 @@ impl Steady {
                 // This one starts again in each batch.
                 Stmt::Let(_, Expr::Builtin(Builtin::SubgroupLane)) => {}
                 Stmt::Let(value, expr) if expr.is_pure() => {
+                    let along =
+                        matches!(expr, Expr::Builtin(id) if !matches!(id, Builtin::LocalId(1..)));
+                    let of_row = |a: &Value| !self.local.contains(a) || self.of_row.contains(a);
+                    if !along && expr.operands().iter().all(of_row) {
+                        self.of_row.insert(value);
+                    }
                     self.candidates.insert(value, (expr, guards.clone()));
                 }
                 Stmt::Check(..) => drop(self.checks.insert(stmt, guards.clone())),

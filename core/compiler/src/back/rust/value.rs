@@ -96,6 +96,9 @@ impl Writer<'_> {
     }
 
     pub fn define(&mut self, value: Value, expr: Expr) {
+        if self.row_is_ready && self.plan.steady.of_row.contains(&value) {
+            return;
+        }
         if self.shapes().guessed.contains(&value) {
             let (pattern, guess) = self.guess(value, expr);
             put!(self, "let ({pattern}, holds) = {guess};");

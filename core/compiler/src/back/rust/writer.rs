@@ -53,6 +53,8 @@ pub struct Writer<'a> {
     /// Which of the batch's rows is being written, and the loop indices that all rows share.
     pub row: u32,
     pub common: HashSet<Value>,
+    /// Whether the values that are the same all along a row have been computed for it.
+    pub row_is_ready: bool,
     pub definitions: HashMap<Value, Expr>,
     /// The values that something reads.
     pub used: HashSet<Value>,
@@ -69,7 +71,7 @@ impl<'a> Writer<'a> {
                 definitions.insert(value, expr);
             }
         });
-        let (scopes, faulted, row, common, text, depth) = Default::default();
+        let (scopes, faulted, row, common, row_is_ready, text, depth) = Default::default();
         let version = Version::Group;
         Self {
             plan,
@@ -79,6 +81,7 @@ impl<'a> Writer<'a> {
             casualties,
             row,
             common,
+            row_is_ready,
             definitions,
             used,
             text,
