@@ -22,6 +22,7 @@ mod integers;
 mod items;
 mod launches;
 mod math;
+mod regions;
 mod structs;
 mod syntax;
 
@@ -42,6 +43,7 @@ pub fn cases() -> impl Iterator<Item = &'static Case> {
         items::CASES,
         launches::CASES,
         math::CASES,
+        regions::CASES,
         structs::CASES,
         syntax::CASES,
     ];

@@ -15,3 +15,20 @@ fn filters() {
         insta::assert_snapshot!(format!("{name}.wgsl"), wgsl::write(&kernel).source);
     }
 }
+
+#[test]
+fn wrapped_edges_are_vector_moves() {
+    let module = "mod m {
+        use kernlet::lang::*;
+        #[kernel(group = [16, 16])]
+        pub fn shift(x: &[f32], w: usize, y: &mut [f32]) {
+            let id = global_id();
+            y[id.y * w + id.x] = x[id.y * w + (id.x + w - 1) % w] + x[id.y * w + (id.x + 1) % w];
+        }
+    }";
+    let kernel = front::kernels(module.parse().unwrap()).unwrap().remove(0);
+    let code = rust::emit(&passes::run(kernel).unwrap()).code;
+    // Away from the edges each load is a row, and at an edge it is two runs of neighbours.
+    let count = |call: &str| code.matches(call).count();
+    assert_eq!([count("a0.row("), count("a0.runs("), count(".gather(")], [2, 2, 0], "{code}");
+}

@@ -47,13 +47,20 @@ pub struct Liveness {
     around: HashMap<At, Around>,
     needed: HashSet<At>,
     exits: HashMap<Label, Live>,
+    kept: HashSet<Value>,
     changed: bool,
 }
 
 impl Liveness {
     /// Analyses a kernel's body.
     pub fn of(body: &[Stmt]) -> Self {
-        let mut liveness = Self { changed: true, ..Self::default() };
+        Self::keeping(body, [])
+    }
+
+    /// The same, for a body whose values in `kept` are used by something outside it.
+    pub fn keeping(body: &[Stmt], kept: impl IntoIterator<Item = Value>) -> Self {
+        let mut liveness =
+            Self { kept: kept.into_iter().collect(), changed: true, ..Self::default() };
         while std::mem::take(&mut liveness.changed) {
             liveness.list(body, &mut Live::default());
         }
@@ -75,7 +82,11 @@ impl Liveness {
         let mut any = false;
         for stmt in list.iter().rev() {
             let needed = match *stmt {
-                Stmt::Let(value, expr) => live.take(value) || matches!(expr, Expr::Atomic(..)),
+                Stmt::Let(value, expr) => {
+                    live.take(value)
+                        || self.kept.contains(&value)
+                        || matches!(expr, Expr::Atomic(..))
+                }
                 Stmt::Set(var, _) => live.0.remove(&var.id),
                 Stmt::Break(label) => {
                     live.clone_from(&self.exits[&label]);

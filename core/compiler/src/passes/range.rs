@@ -16,8 +16,8 @@ pub fn of_expr(kernel: &Kernel, ty: Type, expr: Expr, of: impl Fn(Value) -> Rang
         Expr::Builtin(Builtin::SubgroupSize | Builtin::SubgroupCount) => (1, 1024),
         Expr::Builtin(Builtin::GroupCount(_)) => (1, whole.1),
         // A grid is refused unless its size in units fits in 32 bits.
-        Expr::Builtin(Builtin::GlobalId(_)) => (0, whole.1 - 1),
-        Expr::Builtin(Builtin::GroupId(axis)) => (0, whole.1 / i128::from(kernel.group[axis]) - 1),
+        Expr::Builtin(Builtin::GlobalId(_) | Builtin::GroupId(_)) => (0, whole.1 - 1),
+
         Expr::Load(memory, _) => match kernel.memory(memory).ty {
             Type::F16 => Type::U16.range(),
             stored => stored.range(),

@@ -54,15 +54,29 @@ pub fn all_or_none<S: Lanes>(_: S, all: bool) -> Bits {
 /// The units of a group that have faulted, for kernels that come back to a unit after a barrier.
 /// It has a bit for each unit, in `WORDS` words.
 #[derive(Debug)]
-pub struct Casualties<const WORDS: usize>(pub [u32; WORDS]);
+pub struct Casualties<const WORDS: usize> {
+    units: [u32; WORDS],
+    iterations: u32,
+}
 
 impl<const WORDS: usize> Casualties<WORDS> {
+    pub const NONE: Self = Self { units: [0; WORDS], iterations: 0 };
+
+    /// Counts an iteration of a loop around a barrier, after a fault, and says whether there have
+    /// been so many that the group should be given up.
+    #[cold]
+    #[inline(never)]
+    pub fn has_waited(&mut self) -> bool {
+        self.iterations += 1;
+        self.iterations > 4096
+    }
+
     /// Records the lanes in `bits`, of the batch that starts at `unit`.
     #[cold]
     #[inline(never)]
     pub fn add(&mut self, unit: u32, bits: Bits) {
         for unit in each(bits).map(|lane| unit as usize + lane) {
-            self.0[unit / 32 % WORDS] |= 1 << (unit % 32);
+            self.units[unit / 32 % WORDS] |= 1 << (unit % 32);
         }
     }
 
@@ -72,7 +86,7 @@ impl<const WORDS: usize> Casualties<WORDS> {
     pub fn survivors(&self, unit: u32, bits: Bits) -> Bits {
         let alive = |lane: &usize| {
             let unit = unit as usize + lane;
-            self.0[unit / 32 % WORDS] >> (unit % 32) & 1 == 0
+            self.units[unit / 32 % WORDS] >> (unit % 32) & 1 == 0
         };
         each(bits).filter(alive).fold(0, |bits, lane| bits | 1 << lane)
     }
@@ -81,6 +95,6 @@ impl<const WORDS: usize> Casualties<WORDS> {
     #[cold]
     #[inline(never)]
     pub fn count(&self) -> u32 {
-        self.0.iter().map(|word| word.count_ones()).sum()
+        self.units.iter().map(|word| word.count_ones()).sum()
     }
 }

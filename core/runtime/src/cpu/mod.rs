@@ -92,6 +92,10 @@ impl<P: Platform> Driver for Cpu<P> {
     }
 
     fn launch(&self, dispatch: &Dispatch<'_, Block>) -> Result<(), Error> {
+        // Another driver may wrap this one, and it need not be right for this to be safe.
+        for (buffer, parameter) in dispatch.buffers().iter().zip(dispatch.kernel().buffers) {
+            assert_eq!(buffer.memory.len(), buffer.len as usize * parameter.element_size as usize);
+        }
         let groups = dispatch.groups();
         let total: u32 = groups.iter().product();
         let history = self.history.as_deref().filter(|_| THREADED && total > 1);

@@ -8,7 +8,7 @@ use crate::ir::{Builder, Kernel, Label, Stmt, Type, Value, Var, any, walk, walk_
 use crate::passes::liveness::{At, Liveness};
 use crate::passes::shape::Shapes;
 use crate::passes::tidy;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::slice;
 
 pub fn run(kernel: Kernel) -> Kernel {
@@ -26,45 +26,56 @@ pub fn has_barrier(stmt: &Stmt) -> bool {
     any(slice::from_ref(stmt), &|stmt| matches!(stmt, Stmt::Barrier(_)))
 }
 
+/// Labels that are broken to, each with whether only some of the group's units may do so.
+type Left = BTreeMap<Label, bool>;
+
 struct Confine {
     b: Builder,
     shapes: Shapes,
-    /// The labels of the enclosing statements, outermost first. They all hold barriers.
+    /// The labels of the enclosing statements, outermost first. The whole group runs them.
     open: Vec<Label>,
     /// Whether the unit has broken out to each label.
     flags: BTreeMap<Label, Var>,
 }
 
 impl Confine {
-    /// Appends `list`, and returns the labels whose flags it may have set.
-    fn list(&mut self, list: &[Stmt]) -> BTreeSet<Label> {
+    /// Appends `list`, and returns the flags that it may have set.
+    fn list(&mut self, list: &[Stmt]) -> Left {
         for (at, stmt) in list.iter().enumerate() {
-            if has_barrier(stmt) {
+            let leaves = self.leaves(slice::from_ref(stmt));
+            if !has_barrier(stmt) && leaves.values().any(|&partly| partly) {
+                return self.tail(Left::new(), &list[at..]);
+            } else if has_barrier(stmt) || !leaves.is_empty() {
                 let left = self.compound(stmt);
                 if !left.is_empty() {
                     return self.tail(left, &list[at + 1..]);
                 }
-            } else if any(slice::from_ref(stmt), &|stmt| self.escapes(stmt)) {
-                return self.tail(BTreeSet::new(), &list[at..]);
             } else {
                 self.b.push(stmt.clone());
             }
         }
-        BTreeSet::new()
+        Left::new()
     }
 
-    fn escapes(&self, stmt: &Stmt) -> bool {
-        matches!(stmt, Stmt::Break(label) if self.open.contains(label))
-            && self.shapes.partial.contains(&(stmt as At))
+    /// The open labels that `list` breaks to.
+    fn leaves(&self, list: &[Stmt]) -> Left {
+        let mut left = Left::new();
+        walk(list, &mut |stmt| match *stmt {
+            Stmt::Break(label) if self.open.contains(&label) => {
+                *left.entry(label).or_default() |= self.shapes.partial.contains(&(stmt as At));
+            }
+            _ => {}
+        });
+        left
     }
 
-    fn compound(&mut self, stmt: &Stmt) -> BTreeSet<Label> {
+    fn compound(&mut self, stmt: &Stmt) -> Left {
         let label = stmt.label();
         self.open.extend(label);
-        let (mut copy, mut left) = (stmt.clone(), BTreeSet::new());
+        let (mut copy, mut left) = (stmt.clone(), Left::new());
         for (new, old) in copy.lists_mut().zip(stmt.lists()) {
             self.b.open();
-            left.extend(self.list(old));
+            merge(&mut left, self.list(old));
             *new = self.b.close();
         }
         if let Some(label) = label {
@@ -79,23 +90,20 @@ impl Confine {
     }
 
     /// Appends statements that hold no barrier, for the units that have set none of `left`.
-    fn tail(&mut self, mut left: BTreeSet<Label>, rest: &[Stmt]) -> BTreeSet<Label> {
+    fn tail(&mut self, mut left: Left, rest: &[Stmt]) -> Left {
         let end = self.b.label();
         self.b.open();
-        for label in &left {
+        for label in left.keys() {
             let gone = self.b.get(self.flags[label]);
             self.b.push(Stmt::If(gone, vec![Stmt::Break(end)], Vec::new()));
         }
-        walk(rest, &mut |stmt| match *stmt {
-            Stmt::Break(label) if self.open.contains(&label) => {
-                self.flags.entry(label).or_insert_with(|| self.b.var(Type::Bool));
-                left.insert(label);
-            }
-            _ => {}
-        });
+        merge(&mut left, self.leaves(rest));
+        for &label in left.keys() {
+            self.flags.entry(label).or_insert_with(|| self.b.var(Type::Bool));
+        }
         let mut rest = rest.to_vec();
         walk_mut(&mut rest, &mut |stmt| match *stmt {
-            Stmt::Break(label) if left.contains(&label) => {
+            Stmt::Break(label) if left.contains_key(&label) => {
                 let flagged =
                     vec![Stmt::Set(self.flags[&label], Value::bool(true)), Stmt::Break(end)];
                 *stmt = Stmt::If(Value::bool(true), flagged, Vec::new());
@@ -106,13 +114,22 @@ impl Confine {
         let body = self.b.close();
         self.b.push(Stmt::Block(end, body));
 
-        // A break that leaves every divergent block too was taken by the whole group.
-        for label in self.open.iter().take_while(|label| !self.shapes.divergent.contains(label)) {
-            if left.remove(label) {
-                let gone = self.b.get(self.flags[label]);
-                self.b.push(Stmt::If(gone, vec![Stmt::Break(*label)], Vec::new()));
+        // A break to outside every block that only some units left was taken by the whole group.
+        for label in &self.open {
+            match left.get(label) {
+                Some(true) => break,
+                Some(false) => {
+                    left.remove(label);
+                    let gone = self.b.get(self.flags[label]);
+                    self.b.push(Stmt::If(gone, vec![Stmt::Break(*label)], Vec::new()));
+                }
+                None => {}
             }
         }
         left
     }
+}
+
+fn merge(left: &mut Left, more: Left) {
+    more.into_iter().for_each(|(label, partly)| *left.entry(label).or_default() |= partly);
 }

@@ -201,8 +201,9 @@ impl Writer<'_> {
             Stmt::Loop { finite, .. } => {
                 put!(self, "{exit}: loop {{");
                 // The others may be waiting for a store that a faulted unit will never make.
+                // Leaving only the loop would skip checks that the code after it relies on.
                 if self.version == Version::Group && self.casualties && !finite {
-                    put!(self, "if hurt {{ break {exit}; }}");
+                    put!(self, "if hurt && casualties.has_waited() {{ break 'group; }}");
                 }
                 self.list(body);
             }

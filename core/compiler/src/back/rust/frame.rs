@@ -138,7 +138,7 @@ impl Writer<'_> {
             put!(self, "let mut hurt = false;");
             put!(
                 self,
-                "let mut casualties = __k::Casualties([0; {}]);",
+                "let mut casualties = __k::Casualties::<{}>::NONE;",
                 kernel.units().div_ceil(32)
             );
         }

@@ -106,7 +106,8 @@ pub fn emit(kernel: &Kernel) -> Native {
     let kernel = spill::run(kernel, &mut regions);
     let (kernel, scratch) = scratch::run(kernel, &regions);
 
-    let (kernel, live) = (&kernel, &Liveness::of(&kernel.body));
+    let (kernel, live) =
+        (&kernel, &Liveness::keeping(&kernel.body, regions.values().flatten().copied()));
     let general = Shapes::across_batch(kernel, live, &|_, _, _| None);
     let likely = Shapes::across_batch(kernel, live, &speculate::likely);
     let steady = steady::Steady::find(kernel, &regions, strips);

@@ -8,7 +8,7 @@
 use super::split::Regions;
 use crate::ir::{
     Binary, Builder, Builtin, Expr, Kernel, Memory, MemoryId, Space, Stmt, SubgroupOp, Type, Value,
-    Var, walk,
+    Var, walk, walk_mut,
 };
 use crate::passes::liveness::Liveness;
 use crate::passes::prune;
@@ -27,8 +27,16 @@ pub fn run(mut kernel: Kernel, regions: &mut Regions) -> Kernel {
         slots: HashMap::new(),
     };
     pass.b.kernel.body = pass.list(&kernel.body);
-    prune::run(&mut pass.b.kernel);
-    pass.b.kernel
+    let mut kernel = pass.b.kernel;
+    prune::run(&mut kernel);
+    walk_mut(&mut kernel.body, &mut |stmt| {
+        if let Stmt::Block(label, body) = stmt
+            && let Some(limit) = regions.get_mut(label)
+        {
+            *limit = cut_short(body);
+        }
+    });
+    kernel
 }
 
 /// The variables that `list` names, each with whether it assigns it.
@@ -47,7 +55,7 @@ struct Spill<'a> {
     live: &'a Liveness,
     group: Shapes,
     row: Shapes,
-    regions: &'a mut Regions,
+    regions: &'a Regions,
     slots: HashMap<Var, MemoryId>,
 }
 
@@ -58,7 +66,6 @@ impl Spill<'_> {
             match new {
                 Stmt::Block(label, body) if self.regions.contains_key(label) => {
                     *body = self.region(old, body);
-                    self.regions.insert(*label, cut_short(body));
                 }
                 _ => new.lists_mut().zip(old.lists()).for_each(|(new, old)| *new = self.list(old)),
             }

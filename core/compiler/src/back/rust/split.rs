@@ -158,8 +158,9 @@ impl Split {
         let Some(&expr) = self.inside.get(&value) else { return true };
         let Some(rest) = budget.checked_sub(1) else { return false };
         *budget = rest;
-        expr.is_pure()
-            && expr.operands().into_iter().all(|operand| self.can_repeat(operand, budget))
+        // A float might come out differently on other lanes, and an index with it.
+        let repeats = |operand: Value| !operand.ty().is_float() && self.can_repeat(operand, budget);
+        expr.is_pure() && expr.operands().into_iter().all(repeats)
     }
 }
 
