@@ -16,6 +16,7 @@ cases![
     barriers_in_helpers,
     barriers_under_group_conditions,
     returns_after_a_barrier,
+    returns_in_both_branches,
     buffers_are_shared_at_a_barrier,
     narrow_group_memory,
     bitonic_sort,
@@ -201,6 +202,26 @@ mod kernels {
         y[i] = cells[l] + cells[l + 1] + cells[l + 2];
     }
 
+    #[kernel(group = 24)]
+    pub fn leave_either(x: &[u32], y: &mut [u32]) {
+        let mut cells = shared::<[u32; 24]>();
+        let (i, l) = (global_id().x, local_id().x);
+        if group_id().x & 1 == 0 {
+            cells[l] = x[i];
+            barrier();
+            if l < 5 {
+                return;
+            }
+        } else {
+            cells[23 - l] = x[i];
+            barrier();
+            if l > 17 {
+                return;
+            }
+        }
+        y[i] = cells[(l + 1) % 24];
+    }
+
     #[kernel(group = [8, 8, 2])]
     pub fn through_buffer(y: &mut [u32]) {
         let (start, l) = (group_id().x * 128, local_index());
@@ -361,6 +382,18 @@ fn returns_after_a_barrier(t: &Target) -> Outcome {
         y.holds(&table(n, |i| if x[i].is_multiple_of(5) { untouched() } else { sum(i) }))?;
     }
     Ok(())
+}
+
+fn returns_in_both_branches(t: &Target) -> Outcome {
+    let (x, mut y) = (noise(72, 1), t.blank(72));
+    t.run(kernels::leave_either(&t.upload(&x), &mut y), 72)?;
+    y.holds(&per_group(&x, 24, |group, x| {
+        table(24, |l| match group & 1 {
+            0 if l >= 5 => x[(l + 1) % 24],
+            1 if l <= 17 => x[23 - (l + 1)],
+            _ => untouched(),
+        })
+    }))
 }
 
 fn buffers_are_shared_at_a_barrier(t: &Target) -> Outcome {

@@ -146,13 +146,7 @@ impl<'a> Analysis<'a> {
                     self.found.shapes.insert(id, shape);
                 }
                 Stmt::Set(var, value) => self.assign(stmt, var, value),
-                Stmt::If(test, ref then, ref otherwise) => {
-                    let around = self.live.around(stmt);
-                    let waiting = self.found.of(test) != Shape::Uniform;
-                    for (side, resume) in [(then, &around.entering), (otherwise, &around.after)] {
-                        self.inside(Frame { label: None, repeats: false, waiting, resume }, side);
-                    }
-                }
+                Stmt::If(test, ref then, ref otherwise) => self.branch(stmt, test, then, otherwise),
                 Stmt::Block(label, ref body)
                 | Stmt::Loop { label, ref body, .. }
                 | Stmt::For { label, ref body, .. } => self.labelled(stmt, label, body),
@@ -169,6 +163,22 @@ impl<'a> Analysis<'a> {
         self.frames.push(frame);
         self.list(list);
         self.frames.pop();
+    }
+
+    fn branch(&mut self, stmt: &Stmt, test: Value, then: &'a [Stmt], otherwise: &'a [Stmt]) {
+        let around = self.live.around(stmt);
+        let waiting = self.found.of(test) != Shape::Uniform;
+        let side = |resume| Frame { label: None, repeats: false, waiting, resume };
+        let mut other: Vec<bool> = self.frames.iter().map(|frame| frame.waiting).collect();
+        self.inside(side(&around.entering), then);
+        // If all take the same side, no unit of the second has seen another leave from the first.
+        if !waiting {
+            for (frame, other) in self.frames.iter_mut().zip(&mut other) {
+                std::mem::swap(&mut frame.waiting, other);
+            }
+        }
+        self.inside(side(&around.after), otherwise);
+        self.frames.iter_mut().zip(other).for_each(|(frame, other)| frame.waiting |= other);
     }
 
     fn assign(&mut self, stmt: &Stmt, var: Var, value: Value) {
