@@ -9,6 +9,7 @@ cases![
     uniform_return_from_a_loop_after_a_barrier,
     float_index_is_computed_once,
     fault_skips_no_later_check,
+    loop_on_a_value_that_was_never_stored,
 ];
 
 #[kernlet::kernels]
@@ -94,6 +95,21 @@ mod kernels {
         };
         *out = value;
     }
+
+    #[kernel(group = 32)]
+    pub fn halvings(x: &[u32], y: &mut [u32]) {
+        let mut start = shared::<u32>();
+        if local_id().x == 0 {
+            start = x[0];
+        }
+        barrier();
+        let (mut n, mut steps) = (start, 0);
+        while n != 1 {
+            n /= 2;
+            steps += 1;
+        }
+        y[global_id().x] = steps;
+    }
 }
 
 fn guard_on_the_local_id(t: &Target) -> Outcome {
@@ -150,4 +166,13 @@ fn fault_skips_no_later_check(t: &Target) -> Outcome {
         }
     }
     Ok(())
+}
+
+/// The unit that should give the others their number faults, and zero never halves to one.
+fn loop_on_a_value_that_was_never_stored(t: &Target) -> Outcome {
+    let mut y = t.blank(32);
+    t.run(kernels::halvings(&t.upload(&[40]), &mut y), 32)?;
+    y.holds(&[5; 32])?;
+    let launch = t.run(kernels::halvings(&t.upload(&[]), &mut y), 32);
+    y.fault(launch).map(drop)
 }

@@ -21,7 +21,7 @@ pub use build::Builder;
 pub use fold::fold;
 pub use op::{AtomicOp, Binary, Builtin, SubgroupOp, Unary};
 pub use value::{Const, Type, Value, Var};
-pub use walk::{any, walk, walk_mut};
+pub use walk::{any, definitions, walk, walk_mut};
 
 use proc_macro2::Span;
 

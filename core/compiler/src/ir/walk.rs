@@ -1,6 +1,7 @@
 //! Visiting statements and their operands.
 
 use super::{AtomicOp, Expr, Label, MemoryId, Stmt, SubgroupOp, Value};
+use std::collections::HashMap;
 
 /// Visits every statement, each before those nested in it.
 pub fn walk<'a>(list: &'a [Stmt], visit: &mut impl FnMut(&'a Stmt)) {
@@ -22,6 +23,17 @@ pub fn walk_mut(list: &mut [Stmt], visit: &mut impl FnMut(&mut Stmt)) {
 pub fn any(list: &[Stmt], test: &impl Fn(&Stmt) -> bool) -> bool {
     let within = |stmt: &Stmt| stmt.lists().any(|list| any(list, test));
     list.iter().any(|stmt| test(stmt) || within(stmt))
+}
+
+/// The expression behind each value that `list` defines.
+pub fn definitions(list: &[Stmt]) -> HashMap<Value, Expr> {
+    let mut found = HashMap::new();
+    walk(list, &mut |stmt| {
+        if let Stmt::Let(value, expr) = *stmt {
+            found.insert(value, expr);
+        }
+    });
+    found
 }
 
 impl Stmt {

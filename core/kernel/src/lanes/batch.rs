@@ -62,7 +62,7 @@ pub struct Casualties<const WORDS: usize> {
 impl<const WORDS: usize> Casualties<WORDS> {
     pub const NONE: Self = Self { units: [0; WORDS], iterations: 0 };
 
-    /// Counts an iteration of a loop around a barrier, after a fault, and says whether there have
+    /// Counts an iteration of a loop that might never end, after a fault, and says whether there have
     /// been so many that the group should be given up.
     #[cold]
     #[inline(never)]

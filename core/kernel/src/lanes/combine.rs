@@ -132,9 +132,8 @@ impl<const RACY: bool> View<u32, RACY> {
         unsafe {
             if active.bits == S::ALL && (!RACY || self.alone) {
                 let plain = View::<u32, false>::new(self.data.cast(), self.len, true);
-                for lane in 0..S::N {
-                    old.lanes_mut()[lane] =
-                        plain.update_one::<C>(pick::<S>(index, lane), values[lane]);
+                for (lane, &value) in values.iter().enumerate() {
+                    old.lanes_mut()[lane] = plain.update_one::<C>(pick::<S>(index, lane), value);
                 }
             } else {
                 for lane in each(active.bits).map(|lane| lane % S::N) {

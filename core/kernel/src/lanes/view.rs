@@ -168,11 +168,11 @@ impl<T: Element, const RACY: bool> View<T, RACY> {
                 // Masked stores are slow on some processors, and writing back what was there does
                 // no harm when no other thread can write.
                 if !RACY || self.alone {
-                    return self.set_row(
-                        s,
-                        base,
-                        T::select(s, active.lanes, values, self.row(s, base)),
-                    );
+                    // The load that the optimiser cannot see into keeps it from making one again.
+                    let from = self.data.add(base as usize);
+                    let old =
+                        if S::SCALARS { self.row(s, base) } else { T::load::<S, true>(s, from) };
+                    return self.set_row(s, base, T::select(s, active.lanes, values, old));
                 }
                 if let Some(words) = T::words::<S>(&mut values) {
                     return s.store_some::<T, RACY>(

@@ -202,7 +202,7 @@ impl Writer<'_> {
                 put!(self, "{exit}: loop {{");
                 // The others may be waiting for a store that a faulted unit will never make.
                 // Leaving only the loop would skip checks that the code after it relies on.
-                if self.version == Version::Group && self.casualties && !finite {
+                if self.version != Version::Fast && self.casualties && !finite {
                     put!(self, "if hurt && casualties.has_waited() {{ break 'group; }}");
                 }
                 self.list(body);

@@ -7,11 +7,14 @@
 use super::scratch::{Layout, Place};
 use super::split::{Regions, bodies};
 use super::steady::Steady;
-use crate::ir::{Binary, Builtin, Expr, Kernel, Label, MemoryId, Space, Stmt, Type, Value, walk};
+use crate::ir::{
+    Binary, Builtin, Expr, Kernel, Label, MemoryId, Space, Stmt, Type, Value, definitions, fold,
+    walk,
+};
 use crate::passes::liveness::{At, Liveness};
 use crate::passes::shape::{Shape, Shapes};
 use crate::passes::taint::Tainted;
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::slice;
 
 /// Where the fast version can still start again.
@@ -158,6 +161,15 @@ pub fn likely(_: Value, expr: Expr, shapes: &Shapes) -> Option<Shape> {
     }
 }
 
+/// The value in a group's first unit, if it follows from local ids and constants alone.
+fn at_origin(defined: &HashMap<Value, Expr>, value: Value, depth: u32) -> Value {
+    let folded = defined.get(&value).filter(|_| depth > 0).and_then(|&expr| match expr {
+        Expr::Builtin(Builtin::LocalId(_) | Builtin::LocalIndex) => Some(Value::u32(0)),
+        _ => fold(value.ty(), expr.map(|operand| at_origin(defined, operand, depth - 1))),
+    });
+    folded.unwrap_or(value)
+}
+
 /// The shapes in the fast version, whose batches have up to so many `lanes`.
 pub fn shapes(
     kernel: &Kernel,
@@ -172,6 +184,7 @@ pub fn shapes(
     let far = Tainted::from(&kernel.body, [], |expr| {
         matches!(expr, Expr::Builtin(Builtin::GlobalId(0) | Builtin::GroupId(0)))
     });
+    let defined = definitions(&kernel.body);
     let guess = |value: Value, expr: Expr, shapes: &Shapes| {
         if !restarts.values.contains(&value) && !steady.can_guess(value, shapes) {
             return None;
@@ -179,7 +192,10 @@ pub fn shapes(
         if let Some(Division { dividend, divisor, .. }) = Division::of(expr) {
             let Shape::Linear(stride) = shapes.of(dividend) else { return None };
             let span = i128::from(lanes) * i128::from(stride.abs());
-            let rare = |n: i128| n > 0 && (n % span == 0 || n >= 8 * span);
+            // Batches miss the edges if both are spaced alike, and start together.
+            let start = at_origin(&defined, dividend, 6).as_int();
+            let aligned = start.is_none_or(|start| (start + i128::from(stride < 0)) % span == 0);
+            let rare = |n: i128| n > 0 && (n % span == 0 && aligned || n >= 8 * span);
             return divisor
                 .as_int()
                 .map_or(far.has(dividend), rare)

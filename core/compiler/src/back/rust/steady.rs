@@ -24,22 +24,21 @@ pub struct Steady {
     /// The candidates that are the same all along a row.
     pub of_row: HashSet<Value>,
     checks: HashMap<At, Guards>,
+    /// A row of one batch gains nothing, and plain tests cost less than finding the room.
+    short_rows: bool,
 }
 
 impl Steady {
     pub fn find(kernel: &Kernel, regions: &Regions, strips: bool) -> Self {
-        // A row of one batch gains nothing, and plain tests cost less than finding the room.
         let short_rows = !strips && kernel.group[0] <= 32 && kernel.group[0] < kernel.units();
-        let mut found = Self::default();
+        let mut found = Self { short_rows, ..Self::default() };
         for (_, body) in bodies(&kernel.body, regions) {
             walk(body, &mut |stmt| {
                 if let Stmt::Let(value, _) | Stmt::For { index: value, .. } = *stmt {
                     found.local.insert(value);
                 }
             });
-            if !short_rows {
-                found.list(body, &Guards::new());
-            }
+            found.list(body, &Guards::new());
         }
         found
     }
@@ -74,7 +73,8 @@ impl Steady {
 
     /// Whether a guess about `value` would be made before the run.
     pub fn can_guess(&self, value: Value, shapes: &Shapes) -> bool {
-        self.candidates.get(&value).is_some_and(|(_, guards)| are_uniform(guards, shapes))
+        !self.short_rows
+            && self.candidates.get(&value).is_some_and(|(_, guards)| are_uniform(guards, shapes))
     }
 
     /// The branches around `stmt`, if it is a steady value or a check on steady values.
@@ -89,7 +89,7 @@ impl Steady {
             }
             _ => return None,
         };
-        are_uniform(guards, shapes).then_some(guards)
+        (!self.short_rows && are_uniform(guards, shapes)).then_some(guards)
     }
 }
 

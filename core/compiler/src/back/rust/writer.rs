@@ -1,7 +1,7 @@
 //! The state of writing Rust text.
 
 use super::Plan;
-use crate::ir::{Expr, Label, Stmt, Value, walk};
+use crate::ir::{Expr, Label, Value, definitions, walk};
 use crate::passes::shape::Shapes;
 use std::collections::{HashMap, HashSet};
 
@@ -64,13 +64,8 @@ pub struct Writer<'a> {
 
 impl<'a> Writer<'a> {
     pub fn new(plan: &'a Plan<'a>, casualties: bool) -> Self {
-        let (mut definitions, mut used) = (HashMap::new(), HashSet::new());
-        walk(&plan.kernel.body, &mut |stmt| {
-            used.extend(stmt.operands());
-            if let Stmt::Let(value, expr) = *stmt {
-                definitions.insert(value, expr);
-            }
-        });
+        let (definitions, mut used) = (definitions(&plan.kernel.body), HashSet::new());
+        walk(&plan.kernel.body, &mut |stmt| used.extend(stmt.operands()));
         let (scopes, faulted, row, common, row_is_ready, text, depth) = Default::default();
         let version = Version::Group;
         Self {
