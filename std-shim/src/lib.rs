@@ -31,3 +31,7 @@ pub mod driver {
     pub use kernlet_runtime::cpu::{BareMetal, Cpu, Platform};
     pub use kernlet_runtime::driver::*;
 }
+
+#[cfg(doctest)]
+#[doc = include_str!("../../README.md")]
+struct Readme;
