@@ -25,6 +25,7 @@ mod math;
 mod regions;
 mod structs;
 mod syntax;
+mod windows;
 
 pub use harness::{Case, Target, Verdict};
 
@@ -46,6 +47,7 @@ pub fn cases() -> impl Iterator<Item = &'static Case> {
         regions::CASES,
         structs::CASES,
         syntax::CASES,
+        windows::CASES,
     ];
     modules.iter().copied().flatten()
 }

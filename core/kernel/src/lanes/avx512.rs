@@ -26,6 +26,7 @@ vectors!(__m512i: u32, __m512i: u64, __m512: f32, __m512d: f64);
 #[inlined]
 impl Register for Avx512 {
     const N: usize = 16;
+    const FILLS_LINES: bool = true;
 
     type Bool = __mmask16;
     type U32 = __m512i;
@@ -59,6 +60,10 @@ impl Register for Avx512 {
 
     fn shuffle(self, values: __m512i, from: __m512i) -> __m512i {
         unsafe { _mm512_permutexvar_epi32(from, values) }
+    }
+
+    fn slide(self, values: __m512i, next: __m512i) -> __m512i {
+        unsafe { _mm512_alignr_epi32::<1>(next, values) }
     }
 
     unsafe fn load<T, const RACY: bool>(self, from: *const T) -> __m512i {

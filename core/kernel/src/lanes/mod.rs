@@ -33,7 +33,7 @@ mod view;
 
 pub use batch::{Casualties, Mask, all_or_none, past_edge};
 pub use combine::*;
-pub use core::hint::cold_path;
+pub use core::hint::{black_box, cold_path};
 pub use divide::Divisor;
 pub use entry::{Body, NO_FAULT, entry, rows, widest};
 pub use linear::Linear;

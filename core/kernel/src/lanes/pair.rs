@@ -11,6 +11,7 @@ pub struct Pair<S>(pub S);
 impl<S: Lanes> Register for Pair<S> {
     const N: usize = 2 * S::N;
     const SCALARS: bool = S::SCALARS;
+    const FILLS_LINES: bool = S::FILLS_LINES;
 
     type Bool = [S::Bool; 2];
     type U32 = [S::U32; 2];
@@ -102,6 +103,10 @@ impl<S: Lanes> Register for Pair<S> {
                 self.0.load_some::<T, RACY>(high, bits >> S::N),
             ]
         }
+    }
+
+    fn slide(self, [low, high]: Self::U32, [next, _]: Self::U32) -> Self::U32 {
+        [self.0.slide(low, high), self.0.slide(high, next)]
     }
 
     fn reverse(self, [low, high]: Self::U32) -> Self::U32 {

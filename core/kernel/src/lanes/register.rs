@@ -52,6 +52,8 @@ pub trait Register: Copy {
     const N: usize;
     /// Whether the lanes are in ordinary registers.
     const SCALARS: bool = Self::N == 1;
+    /// Whether each register is a whole cache line, so that every unaligned load straddles two.
+    const FILLS_LINES: bool = false;
     /// A bit for every lane.
     const ALL: Bits = Bits::MAX >> (Bits::BITS as usize).saturating_sub(Self::N);
 
@@ -180,6 +182,14 @@ pub trait Register: Copy {
             // SAFETY: within the caller's elements.
             unsafe { self.store::<T, RACY>(to.add(nth * Self::N), row) }
         }
+    }
+
+    /// Drops the first lane of `values`, and appends the first lane of `next`.
+    fn slide(self, values: Self::U32, next: Self::U32) -> Self::U32 {
+        let mut out = values;
+        out.lanes_mut()[..Self::N - 1].copy_from_slice(&values.lanes()[1..]);
+        out.lanes_mut()[Self::N - 1] = next.lanes()[0];
+        out
     }
 
     /// The lanes in the opposite order.

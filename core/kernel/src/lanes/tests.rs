@@ -175,6 +175,18 @@ where
     }
 }
 
+fn check_window<S: Lanes>(s: S, samples: &mut Samples) {
+    let mut data: Vec<u32> = (0..2 * S::N + 3).map(|_| samples.bits() as u32).collect();
+    let (expected, mut kept) = (data.clone(), S::U32::zero());
+    // SAFETY: the view is of `data`, which nothing else uses.
+    let view =
+        unsafe { View::<u32, false>::new(data.as_mut_ptr().cast(), data.len() as u32, true) };
+    for (round, row) in (0..).zip(expected[1..].windows(S::N)) {
+        // SAFETY: the row is in bounds.
+        assert_eq!(unsafe { view.window(s, 1 + round, round, &mut kept) }.lanes(), row);
+    }
+}
+
 fn check<S: Lanes>(s: S) {
     let samples = &mut Samples(0x9e37_79b9_7f4a_7c15);
     ops::compare_with_scalar(s, samples);
@@ -183,6 +195,8 @@ fn check<S: Lanes>(s: S) {
     check_speculation::<S, 3, true>(s, samples);
     check_speculation::<S, -1, false>(s, samples);
     check_speculation::<S, -2, true>(s, samples);
+    check_window(s, samples);
+    check_window(Pair(s), samples);
     macro_rules! each_element {
         ($($ty:ty),*) => {$(
             check_memory::<S, $ty, false>(s, samples);

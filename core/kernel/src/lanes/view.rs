@@ -127,6 +127,28 @@ impl<T: Element, const RACY: bool> View<T, RACY> {
         unsafe { T::load::<S, RACY>(s, self.data.add(base as usize)) }
     }
 
+    /// [`row`](Self::row) in a loop that raises `base` by one in each `round`, and does not write
+    /// the array. `kept` is for this method to remember the last round's row in.
+    pub unsafe fn window<S: Lanes>(
+        self,
+        s: S,
+        base: u32,
+        round: u32,
+        kept: &mut T::Vector<S>,
+    ) -> T::Vector<S> {
+        if const { !S::FILLS_LINES || size_of::<T>() != 4 } {
+            return unsafe { self.row(s, base) };
+        }
+        match T::words::<S>(kept) {
+            Some(words) if round > 0 => {
+                let last = unsafe { self.data.add(base as usize + S::N - 1) };
+                *words = s.slide(*words, s.splat_u32(unsafe { One.load::<T, RACY>(last) }));
+            }
+            _ => *kept = unsafe { self.row(s, base) },
+        }
+        *kept
+    }
+
     /// Stores neighbouring elements, with every lane active.
     pub unsafe fn set_row<S: Lanes>(self, s: S, base: u32, values: T::Vector<S>) {
         unsafe { T::store::<S, RACY>(s, self.data.add(base as usize), values) }

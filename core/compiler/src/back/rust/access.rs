@@ -15,7 +15,13 @@ impl Writer<'_> {
         let (level, bits) = match self.shapes().of(index) {
             Shape::Uniform => ("One", format!("{array}.get({})", self.scalar(index))),
             Shape::Linear(1) if self.is_full() => {
-                ("s", format!("{array}.row(s, {})", self.name(index)))
+                let (base, row) = (self.name(index), self.name(value));
+                match self.windows.get(&value).map(|&counter| self.name(counter)) {
+                    Some(round) => {
+                        ("s", format!("{array}.window(s, {base}, {round}, &mut last_{row})"))
+                    }
+                    None => ("s", format!("{array}.row(s, {base})")),
+                }
             }
             Shape::Linear(1) => {
                 ("s", format!("{array}.row_some(s, {}, {})", self.name(index), self.active()))

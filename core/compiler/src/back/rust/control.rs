@@ -4,6 +4,7 @@
 //! every mask from its target's inward, and one that faults out of them all. So nothing is merged
 //! where paths meet: the enclosing mask is already right.
 
+use super::window;
 use super::writer::{Scope, Version, Writer, is_empty, put};
 use crate::ir::{Label, SiteId, Stmt, Value, any};
 use crate::passes::liveness::At;
@@ -181,6 +182,12 @@ impl Writer<'_> {
         }
         match *stmt {
             Stmt::For { index, count, .. } => {
+                if self.is_full() {
+                    for load in window::find(self.shapes(), index, body) {
+                        put!(self, "let mut last_{} = __k::Vector::zero();", self.name(load));
+                        self.windows.insert(load, index);
+                    }
+                }
                 let index = self.name(index);
                 put!(self, "let mut {index} = 0u32;");
                 if self.shapes().of(count) == Shape::Uniform {

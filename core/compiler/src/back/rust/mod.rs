@@ -8,7 +8,8 @@
 //!
 //! The passes, in order: [`arrange`], [`fuse`], [`exits`], [`confine`], [`split`], [`spill`],
 //! [`scratch`], [`steady`], [`speculate`], [`rows`] and [`width`]. Then [`frame`] and [`region`] write the loops
-//! over groups and batches, and [`control`], [`value`], [`guess`] and [`access`] write what is in them.
+//! over groups and batches, and [`control`], [`value`], [`guess`], [`window`] and [`access`] write what
+//! is in them.
 
 mod access;
 mod arrange;
@@ -27,6 +28,7 @@ mod split;
 mod steady;
 mod value;
 mod width;
+mod window;
 mod writer;
 
 use crate::ir::{Kernel, Label, MemoryId, Stmt, Value};

@@ -280,6 +280,16 @@ impl Writer<'_> {
         }
         put!(self, "let mut m0 = Mask::first(s, {stop} - lx);");
         self.begin(Version::General);
+        if self.row_is_ready && !self.plan.strips && matches!(self.plan.kernel.group[0], 4 | 8 | 16)
+        {
+            // Where a row is one register, the optimiser would see that `lx` is always zero, and
+            // move this version's sums ahead of the fast one.
+            let one_register = format!("__R::N == {}", self.plan.kernel.group[0]);
+            put!(
+                self,
+                "let lx = if const {{ {one_register} }} {{ __k::black_box(lx) }} else {{ lx }};"
+            );
+        }
         // A unit that faults never fills its element, so zero it after all.
         let first = self.plan.kernel.body.iter().find_map(Stmt::label) == Some(region.label);
         for id in self.plan.filled.iter().filter(|_| first) {

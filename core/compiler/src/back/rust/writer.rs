@@ -55,6 +55,8 @@ pub struct Writer<'a> {
     pub common: HashSet<Value>,
     /// Whether the values that are the same all along a row have been computed for it.
     pub row_is_ready: bool,
+    /// The loads that slide along an array, each with its loop's counter.
+    pub windows: HashMap<Value, Value>,
     pub definitions: HashMap<Value, Expr>,
     /// The values that something reads.
     pub used: HashSet<Value>,
@@ -77,6 +79,7 @@ impl<'a> Writer<'a> {
             row,
             common,
             row_is_ready,
+            windows: HashMap::new(),
             definitions,
             used,
             text,
