@@ -1,14 +1,13 @@
 //! This processor as a device.
 
-use crate::{Device, Simd};
-use kernlet_runtime::SharedDevice;
-use kernlet_runtime::cpu::Cpu;
+use crate::{Device, Simd, driver, system};
+use kernlet_runtime::cpu::{self, Cpu};
 
 /// This processor, with its widest SIMD instructions and all its cores. Every call gives the same
 /// device.
 pub fn cpu() -> Device {
-    static CPU: SharedDevice = SharedDevice::new();
-    CPU.get_or_init(|| new(Simd::best(), None)).clone()
+    system::install();
+    cpu::shared(|| new(Simd::best(), None))
 }
 
 /// A new CPU device that uses nothing wider than `simd`, and this many threads, for tests and
@@ -17,15 +16,15 @@ pub fn cpu() -> Device {
 /// A level that the processor lacks is lowered, and without the `std` feature there is one thread:
 /// [`Device::properties`] says what was granted.
 pub fn cpu_with(simd: Simd, threads: usize) -> Device {
-    new(simd, Some(threads))
+    driver::open(new(simd, Some(threads)))
 }
 
 #[cfg(feature = "std")]
-fn new(simd: Simd, threads: Option<usize>) -> Device {
-    Device::new(Cpu::new(crate::desktop::Desktop::new(threads), simd))
+fn new(simd: Simd, threads: Option<usize>) -> Cpu {
+    Cpu::new(crate::desktop::Desktop::new(threads), simd)
 }
 
 #[cfg(not(feature = "std"))]
-fn new(simd: Simd, _threads: Option<usize>) -> Device {
-    Device::new(Cpu::new(kernlet_runtime::cpu::BareMetal, simd))
+fn new(simd: Simd, _threads: Option<usize>) -> Cpu {
+    Cpu::new(cpu::BareMetal, simd)
 }

@@ -16,21 +16,21 @@ mod choice;
 mod cpus;
 #[cfg(feature = "std")]
 mod desktop;
+pub mod driver;
 mod gpus;
 #[cfg(feature = "std")]
 mod pool;
+pub mod registry;
+mod system;
 
 pub use choice::{Choice, best, choose, devices};
 pub use cpus::{cpu, cpu_with};
 pub use gpus::gpu;
 pub use kernlet_kernel::*;
-pub use kernlet_runtime::{Buffer, Device, DeviceKind, Properties};
-
-/// What a new kind of device, or a new platform for the CPU, implements.
-pub mod driver {
-    pub use kernlet_runtime::cpu::{BareMetal, Cpu, Platform};
-    pub use kernlet_runtime::driver::*;
-}
+pub use kernlet_runtime::{
+    Buffer, Constant, Device, DeviceKind, Event, Logger, MemoryReport, Progress, Properties,
+    Reading, Recording, Stream, View, ViewMut,
+};
 
 #[cfg(doctest)]
 #[doc = include_str!("../../README.md")]

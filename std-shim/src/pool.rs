@@ -30,7 +30,7 @@ const SPIN: Duration = Duration::from_micros(20);
 /// How long it waits in all before it sleeps.
 const AWAKE: Duration = Duration::from_micros(200);
 /// As much as a main thread has: a kernel in a debug build has large frames.
-const STACK_BYTES: usize = 8 << 20;
+pub(crate) const STACK_BYTES: usize = 8 << 20;
 
 /// Worker threads, which start when they are first needed and end when the pool is dropped.
 pub(crate) struct Pool {

@@ -25,8 +25,8 @@ pub enum Place {
 /// What can be borrowed for a `&[T]`: a slice, an array, a `Vec` or a device buffer.
 ///
 /// # Safety
-/// The binding must describe `len` values of `T` that stay readable and unchanged for as long as
-/// `self` is borrowed.
+/// The binding must describe `len` values of `T` that stay readable for as long as `self` is
+/// borrowed. In a slice they stay unchanged too; a device orders the work on its buffers itself.
 #[diagnostic::on_unimplemented(
     message = "this argument of the kernel is a `&[{T}]`, but a `&{Self}` was passed",
     label = "pass a `&Buffer<{T}>` or a `&[{T}]`"
@@ -40,8 +40,8 @@ pub unsafe trait Input<T> {
 /// device buffer of `T`.
 ///
 /// # Safety
-/// The binding must describe `len` writable values of `T` that nothing else can reach for as long
-/// as `self` is borrowed.
+/// The binding must describe `len` writable values of `T` that no other binding can reach
+/// for as long as `self` is borrowed.
 #[diagnostic::on_unimplemented(
     message = "this argument of the kernel is a `&mut [{T}]`, but a `&mut {Self}` was passed",
     label = "pass a `&mut Buffer<{T}>` or a `&mut [{T}]`"

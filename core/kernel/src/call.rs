@@ -2,7 +2,8 @@
 
 use crate::argument::{Binding, Place};
 use crate::descriptor::{Descriptor, Job, RawBuffer};
-use crate::{Error, Grid, Limit, Simd};
+use crate::lang::pack::{Scalar, check_size};
+use crate::{Error, Grid, Input, Limit, Simd};
 use core::marker::PhantomData;
 use core::mem::MaybeUninit;
 
@@ -40,6 +41,7 @@ pub struct Call<'a, K: Kernel> {
     words: K::Words,
     /// The first `usize` argument that does not fit in 32 bits.
     oversized: Option<(&'static str, usize)>,
+    scalars: &'static [Scalar],
     borrow: PhantomData<&'a mut [u8]>,
 }
 
@@ -53,18 +55,45 @@ impl<K: Kernel> Call<'_, K> {
         bindings: K::Bindings,
         words: K::Words,
         oversized: Option<(&'static str, usize)>,
+        scalars: &'static [Scalar],
     ) -> Self {
-        Self { bindings, words, oversized, borrow: PhantomData }
+        Self { bindings, words, oversized, scalars, borrow: PhantomData }
     }
 
     /// Starts the kernel on `device`, over a grid of units that is rounded up to whole groups.
     ///
     /// # Errors
-    /// The launch is refused, or has already failed. A device that works in the background reports
-    /// a fault when a buffer that the launch writes is read.
+    /// The launch is refused, and has changed nothing. A fault is given by reading a buffer that the
+    /// launch writes, or by the device's `sync` or `poll`. But a launch that writes to a slice, or
+    /// writes nothing, is finished when this returns, and gives its fault here.
     #[inline]
     pub fn launch(self, device: &impl Launcher, grid: impl Into<Grid>) -> Result<(), Error> {
-        device.launch(self.checked(grid.into())?)
+        self.check()?;
+        device.launch(self.over(Extent::Groups(grid.into().groups(K::DESCRIPTOR.group)?)))
+    }
+
+    /// Like [`launch`](Self::launch), over a grid that earlier work may still be computing. `grid`
+    /// holds the number of units along x, and then along y and z if it is that long.
+    ///
+    /// # Errors
+    /// As for [`launch`](Self::launch), or `grid` does not have one to three elements. A grid that
+    /// turns out to be over a limit fails in the way that a fault does.
+    pub fn launch_indirect(
+        self,
+        device: &impl Launcher,
+        grid: &(impl Input<u32> + ?Sized),
+    ) -> Result<(), Error> {
+        let grid = grid.bind();
+        if grid.len == 0 {
+            return Err(Error::Range { start: 0, end: 1, len: 0 });
+        }
+        if let Place::Host(units) = grid.place {
+            // SAFETY: the grid is borrowed for this call.
+            let units = unsafe { core::slice::from_raw_parts(units.cast(), grid.len) };
+            return self.launch(device, Grid::of_axes(units)?);
+        }
+        self.check().and(Grid::check_axes(grid.len))?;
+        device.launch(self.over(Extent::Indirect(grid)))
     }
 
     /// Runs the kernel on this thread, over a grid of units that is rounded up to whole groups.
@@ -83,7 +112,10 @@ impl<K: Kernel> Call<'_, K> {
     /// As for [`run`](Self::run).
     #[inline]
     pub fn run_with(self, simd: Simd, grid: impl Into<Grid>) -> Result<(), Error> {
-        let Launch { kernel, bindings, words, groups, .. } = self.checked(grid.into())?;
+        self.check()?;
+        let (kernel, bindings, words) =
+            (K::DESCRIPTOR, self.bindings.as_ref(), self.words.as_ref());
+        let groups = grid.into().groups(kernel.group)?;
         let mut buffers = [const { MaybeUninit::uninit() }; MAX_BUFFERS];
         for ((buffer, binding), parameter) in buffers.iter_mut().zip(bindings).zip(kernel.buffers) {
             let Place::Host(data) = binding.place else {
@@ -101,7 +133,7 @@ impl<K: Kernel> Call<'_, K> {
             scratch: scratch.as_mut_ptr().cast(),
             simd,
         };
-        // SAFETY: `self` borrows the slices, `checked` has checked the sizes, and `Kernel`
+        // SAFETY: `self` borrows the slices, `check` has checked the sizes, and `Kernel`
         // promises that the scratch type is large enough.
         match unsafe { (kernel.native)(&job) } {
             Some(site) => Err(kernel.fault(site)),
@@ -110,21 +142,31 @@ impl<K: Kernel> Call<'_, K> {
     }
 
     #[inline(always)]
-    fn checked(&self, grid: Grid) -> Result<Launch<'_>, Error> {
-        let kernel = K::DESCRIPTOR;
-        if let Some((name, value)) = self.oversized {
-            return Err(Error::limit(Limit::Argument(name), value as u64, u32::MAX.into()));
-        }
-        let bindings = self.bindings.as_ref();
-        for (binding, parameter) in bindings.iter().zip(kernel.buffers) {
+    fn check(&self) -> Result<(), Error> {
+        check_size(self.oversized)?;
+        for (binding, parameter) in self.bindings.as_ref().iter().zip(K::DESCRIPTOR.buffers) {
             let (len, max) = (binding.len as u64, parameter.max_len.into());
             if len > max {
                 return Err(Error::limit(Limit::Length(parameter.name), len, max));
             }
         }
-        let (words, groups) = (self.words.as_ref(), grid.groups(kernel.group)?);
-        Ok(Launch { kernel, bindings, words, groups })
+        Ok(())
     }
+
+    #[inline(always)]
+    fn over(&self, extent: Extent) -> Launch<'_> {
+        let (bindings, words) = (self.bindings.as_ref(), self.words.as_ref());
+        Launch { kernel: K::DESCRIPTOR, bindings, words, scalars: self.scalars, extent }
+    }
+}
+
+/// The size of a [`Launch`].
+#[derive(Clone, Copy, Debug)]
+pub enum Extent {
+    /// Groups along x, y and z. Their product fits in 32 bits.
+    Groups([u32; 3]),
+    /// One to three `u32`s on a device: units along x, y and z.
+    Indirect(Binding),
 }
 
 /// A call whose sizes have been checked. Only a [`Call`] makes one, so its bindings are valid, and
@@ -134,7 +176,8 @@ pub struct Launch<'a> {
     kernel: &'static Descriptor,
     bindings: &'a [Binding],
     words: &'a [u32],
-    groups: [u32; 3],
+    scalars: &'static [Scalar],
+    extent: Extent,
 }
 
 impl Launch<'_> {
@@ -156,10 +199,16 @@ impl Launch<'_> {
         self.words
     }
 
-    /// Groups along x, y and z. Their product fits in 32 bits.
+    /// What the words stand for.
     #[inline]
-    pub fn groups(&self) -> [u32; 3] {
-        self.groups
+    pub fn scalars(&self) -> &'static [Scalar] {
+        self.scalars
+    }
+
+    /// The size of the grid.
+    #[inline]
+    pub fn extent(&self) -> &Extent {
+        &self.extent
     }
 }
 

@@ -36,21 +36,75 @@ pub enum Error {
         feature: &'static str,
     },
     /// The device has no room for a buffer, or for the memory that a launch works in.
-    #[error("out of memory: {requested} bytes requested, of a device whose limit is {limit}")]
+    #[error(
+        "out of memory: {requested} bytes requested, with {used} in use and a limit of {limit}"
+    )]
     OutOfMemory {
         /// The bytes asked for.
         requested: u64,
-        /// The most bytes that the device gives one buffer, when it has them free.
+        /// The bytes that its buffers take already.
+        used: u64,
+        /// Its budget, or else the most bytes that it gives one buffer when it has them free.
         limit: u64,
     },
-    /// A buffer and the slice that it is copied to or from differ in length.
-    #[error("the buffer has {buffer} elements, but the slice has {slice}")]
+    /// The two sides of a write, a read or a copy differ in length.
+    #[error("cannot copy {from} elements to a place for {to}")]
     LengthMismatch {
-        /// Elements in the buffer.
-        buffer: usize,
-        /// Elements in the slice.
-        slice: usize,
+        /// Elements in the source.
+        from: usize,
+        /// Elements in the destination.
+        to: usize,
     },
+    /// A view is not inside its buffer.
+    #[error("elements {start}..{end} are not inside a buffer of {len}")]
+    Range {
+        /// The view's first element.
+        start: usize,
+        /// One past its last.
+        end: usize,
+        /// Elements in the buffer.
+        len: usize,
+    },
+    /// A recording cannot do what was asked of it.
+    #[error("not possible in a recording: {reason}")]
+    Recording {
+        /// Why not.
+        reason: &'static str,
+    },
+    /// A recording has no such argument to change.
+    #[error("the recorded argument `{name}` {}{}", if .expected.is_some() { "has the type " } else { "does not exist" }, .expected.unwrap_or(""))]
+    Scalar {
+        /// The name asked for.
+        name: &'static str,
+        /// The argument's type, if there is one with that name.
+        expected: Option<&'static str>,
+    },
+    /// With no operating system, something is in use by code that this caller cannot wait for,
+    /// such as the code that an interrupt has preempted. Nothing has changed; try again later.
+    #[error("the device is busy")]
+    Busy,
+    /// The caller would have waited for itself: it used a service from inside that service, or
+    /// inside `exclusive` without the token.
+    #[error("a device was used from inside itself, or inside `exclusive` without its token")]
+    Reentrant,
+    /// The registry has such a service already.
+    #[error("device {index} of `{driver}` has this service already")]
+    Duplicate {
+        /// The kind of driver.
+        driver: &'static str,
+        /// Which of its devices.
+        index: u32,
+    },
+    /// A driver did not do what the `Driver` trait asks.
+    #[error("the driver broke a rule: {rule}")]
+    BrokenDriver {
+        /// The rule.
+        rule: &'static str,
+    },
+    /// A task or a driver panicked. The device can still be used.
+    #[cfg(feature = "alloc")]
+    #[error("panicked: {0}")]
+    Panicked(Message),
     /// The device has stopped working, and its buffers are gone. Other devices are unaffected.
     #[error("the device was lost")]
     DeviceLost,
@@ -124,6 +178,12 @@ pub enum Limit {
     /// The number of units along one axis of the grid.
     #[error("the grid's size in units")]
     Units,
+    /// The number of elements in the grid of an indirect launch.
+    #[error("the number of axes in the grid")]
+    Axes,
+    /// The bytes in one buffer.
+    #[error("the size of the buffer in bytes")]
+    BufferBytes,
     /// The number of groups in the grid.
     #[error("the grid's size in groups")]
     Groups,

@@ -7,6 +7,19 @@ use crate::{Error, Limit};
 pub struct Grid([usize; 3]);
 
 impl Grid {
+    /// The grid with these sizes along its first axes, and one unit along the others.
+    ///
+    /// # Errors
+    /// There are more than three.
+    pub fn of_axes(units: &[u32]) -> Result<Self, Error> {
+        Self::check_axes(units.len())?;
+        Ok(Self(core::array::from_fn(|axis| units.get(axis).map_or(1, |&units| units as usize))))
+    }
+
+    pub(crate) fn check_axes(count: usize) -> Result<(), Error> {
+        if count > 3 { Err(Error::limit(Limit::Axes, count as u64, 3)) } else { Ok(()) }
+    }
+
     /// How many groups of this size cover the grid, along each axis.
     ///
     /// # Errors

@@ -31,7 +31,8 @@ pub use simd::Simd;
 /// What a runtime needs to take a [`Call`] and run it. Most programs never name these.
 pub mod launch {
     pub use crate::argument::{Binding, Place};
-    pub use crate::call::{Launch, Launcher, MAX_BUFFERS};
+    pub use crate::call::{Extent, Launch, Launcher, MAX_BUFFERS};
+    pub use crate::lang::pack::{Argument as Value, Scalar};
 }
 
 /// What emitted code uses. It changes with the compiler, and is no part of the API.

@@ -50,15 +50,20 @@ impl Simd {
     pub fn best() -> Self {
         Self::available().next().unwrap_or(Self::Scalar)
     }
-}
 
-impl fmt::Display for Simd {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
+    /// Its name, for people.
+    pub const fn name(self) -> &'static str {
+        match self {
             Self::Scalar => "scalar",
             Self::Neon => "NEON",
             Self::Avx2 => "AVX2",
             Self::Avx512 => "AVX-512",
-        })
+        }
+    }
+}
+
+impl fmt::Display for Simd {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
     }
 }

@@ -1,23 +1,26 @@
-//! The runtime: devices, buffers and launches.
+//! The runtime: devices, buffers, streams and launches.
 //!
 //! A [`Device`] wraps a [`driver::Driver`], and does what is the same for all of them: it checks
-//! arguments, carries slices to and from the device, and remembers which buffers a fault has
-//! spoiled. The [`cpu`] driver is here too, and asks its platform only for threads and a clock.
+//! arguments, pools memory, and remembers which buffers a failure has spoiled. The [`cpu`] driver
+//! is here too. What needs an operating system comes in through [`system::System`].
+//!
+//! `README.md`, beside this file, gives the rules that the locks and the queue keep to.
 
 #![no_std]
 
 extern crate alloc;
 
-mod buffer;
 pub mod cpu;
 mod device;
 pub mod driver;
-mod erased;
-mod mark;
+mod logger;
+mod memory;
 mod properties;
-mod shared;
+pub mod registry;
+mod sync;
+pub mod system;
 
-pub use buffer::Buffer;
-pub use device::Device;
+pub use device::{Device, Progress, Reading, Recording, Stream};
+pub use logger::{Event, Logger};
+pub use memory::{Buffer, Constant, MemoryReport, View, ViewMut};
 pub use properties::{DeviceKind, Properties};
-pub use shared::SharedDevice;

@@ -23,6 +23,7 @@ pub struct Properties {
     pub simd: Option<Simd>,
     /// On a CPU, the most threads that one launch runs on.
     pub threads: Option<usize>,
+    pub(crate) shares_memory: bool,
 }
 
 impl Properties {
@@ -34,7 +35,22 @@ impl Properties {
         max_buffer_bytes: u64,
     ) -> Self {
         let (name, has_f64, has_i64) = (name.into(), false, false);
-        Self { name, kind, backend, max_buffer_bytes, has_f64, has_i64, simd: None, threads: None }
+        Self {
+            name,
+            kind,
+            backend,
+            max_buffer_bytes,
+            has_f64,
+            has_i64,
+            simd: None,
+            threads: None,
+            shares_memory: false,
+        }
+    }
+
+    /// Whether kernels work on slices, vectors and constants where they are, with no copy.
+    pub fn shares_memory(&self) -> bool {
+        self.shares_memory
     }
 }
 

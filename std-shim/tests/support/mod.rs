@@ -59,7 +59,7 @@ impl<const ACCUMULATES: bool> Probe<ACCUMULATES> {
     ) -> Call<'a, Self> {
         let words = bytemuck::cast(std::ptr::from_ref(body).expose_provenance() as u64);
         // SAFETY: the result borrows everything that it refers to.
-        unsafe { Call::new([x.bind(), y.bind_mut()], words, None) }
+        unsafe { Call::new([x.bind(), y.bind_mut()], words, None, &[]) }
     }
 }
 

@@ -57,6 +57,10 @@ impl<'a> Launcher<'a> {
             false => quote!(#private::Input::<#element>::bind(#name)),
         });
         let plain = self.arguments.iter().filter(|it| it.slice.is_none());
+        let scalars = plain.clone().map(|Argument { name, ty, .. }| {
+            let (text, ty) = (name_of(name), without_reference(ty));
+            quote!(#private::Scalar::of::<#ty>(#text))
+        });
         let packs = plain.map(|Argument { name, .. }| {
             let text = name_of(name);
             quote!(__words.argument(#text, &#name);)
@@ -64,8 +68,9 @@ impl<'a> Launcher<'a> {
         let body = quote! {
             const { #private::check_layout::<#marker>(&[#(::core::mem::size_of::<#elements>()),*]) };
             let (__packed, __oversized) = #private::pack(|__words| { #(#packs)* });
+            let __scalars = const { &[#(#scalars),*] };
             // SAFETY: each binding has its parameter's type and access, and is borrowed by the call.
-            unsafe { #private::Call::new([#(#bindings),*], __packed, __oversized) }
+            unsafe { #private::Call::new([#(#bindings),*], __packed, __oversized, __scalars) }
         };
         let instances = instances
             .iter()
@@ -145,10 +150,7 @@ impl<'a> Launcher<'a> {
             (!names.is_empty()).then(|| quote!(#name<#(#names),*>: #private::Listed<#buffers>,));
         let packable =
             self.arguments.iter().filter(|it| is_typed && !names.is_empty() && it.slice.is_none());
-        let packable = packable.map(|it| match it.ty {
-            syn::Type::Reference(reference) => &reference.elem,
-            ty => ty,
-        });
+        let packable = packable.map(|it| without_reference(it.ty));
         // Lints pass over an item whose name comes from a macro.
         let mut quiet = name.clone();
         quiet.set_span(name.span().resolved_at(Span::call_site()));
@@ -177,5 +179,12 @@ impl<'a> Launcher<'a> {
                 #implementations
             };
         }
+    }
+}
+
+fn without_reference(ty: &syn::Type) -> &syn::Type {
+    match ty {
+        syn::Type::Reference(reference) => &reference.elem,
+        ty => ty,
     }
 }

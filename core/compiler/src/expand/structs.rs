@@ -43,13 +43,15 @@ fn implements(item: &Item, name: &str, target: &ItemStruct) -> bool {
 
 fn argument(item: &ItemStruct, krate: &TokenStream) -> TokenStream {
     let (name, (params, args, clause)) = (&item.ident, item.generics.split_for_impl());
-    let (members, types) = (item.fields.members(), item.fields.iter().map(|field| &field.ty));
+    let members = item.fields.members();
+    let types: Vec<_> = item.fields.iter().map(|field| &field.ty).collect();
     let bounds = clause.iter().flat_map(|clause| &clause.predicates);
     quote! {
         impl #params #krate::__private::Argument for #name #args
         where
             #(#bounds,)* #(for<'__a> #types: #krate::__private::Argument,)*
         {
+            const WORDS: usize = 0 #(+ <#types as #krate::__private::Argument>::WORDS)*;
             #[inline(always)]
             fn pack(&self, __words: &mut #krate::__private::Packer<'_>) {
                 #(#krate::__private::Argument::pack(&self.#members, __words);)*

@@ -3,6 +3,7 @@
 use crate::argument::Binding;
 use crate::call::Kernel;
 use crate::descriptor::Descriptor;
+use crate::{Error, Limit};
 use bytemuck::Zeroable;
 use core::ops::{Range, RangeInclusive};
 use half::f16;
@@ -51,6 +52,52 @@ pub fn pack<W: Zeroable + AsMut<[u32]>>(
     (words, oversized)
 }
 
+/// An argument that is not a slice.
+#[derive(Debug)]
+pub struct Scalar {
+    name: &'static str,
+    type_name: fn() -> &'static str,
+    words: usize,
+}
+
+impl Scalar {
+    #[doc(hidden)]
+    pub const fn of<T: Argument>(name: &'static str) -> Self {
+        Self { name, type_name: core::any::type_name::<T>, words: T::WORDS }
+    }
+
+    /// Which of a launch's words are the argument called `name`, if it has one.
+    ///
+    /// # Errors
+    /// It is not a `T`.
+    pub fn find<T>(all: &[Self], name: &'static str) -> Result<Option<Range<usize>>, Error> {
+        let Some(nth) = all.iter().position(|it| it.name == name) else { return Ok(None) };
+        let (start, expected) =
+            (all[..nth].iter().map(|it| it.words).sum(), (all[nth].type_name)());
+        if expected != core::any::type_name::<T>() {
+            return Err(Error::Scalar { name, expected: Some(expected) });
+        }
+        Ok(Some(start..start + all[nth].words))
+    }
+
+    /// Writes `value` as words.
+    ///
+    /// # Errors
+    /// It has a `usize` that does not fit in 32 bits.
+    pub fn pack(name: &'static str, value: &impl Argument, words: &mut [u32]) -> Result<(), Error> {
+        let mut packer = Packer { words: words.iter_mut(), name, oversized: None };
+        value.pack(&mut packer);
+        check_size(packer.oversized)
+    }
+}
+
+/// The error for an argument that [`pack`] found too large.
+#[inline(always)]
+pub(crate) fn check_size(oversized: Option<(&'static str, usize)>) -> Result<(), Error> {
+    let Some((name, value)) = oversized else { return Ok(()) };
+    Err(Error::limit(Limit::Argument(name), value as u64, u32::MAX.into()))
+}
+
 /// Writes arguments as words, one scalar after another.
 pub struct Packer<'a> {
     words: core::slice::IterMut<'a, u32>,
@@ -86,18 +133,20 @@ impl Packer<'_> {
 #[diagnostic::on_unimplemented(message = "a kernel cannot take a `{Self}`")]
 pub trait Argument {
     #[doc(hidden)]
+    const WORDS: usize;
+    #[doc(hidden)]
     fn pack(&self, words: &mut Packer<'_>);
 }
 
 macro_rules! arguments {
-    ($($(for[$($generics:tt)*])? ($($ty:ty),*) |$this:pat_param, $words:ident| $body:expr;)*) => {
-        $(arguments!(@each [$($($generics)*)?] ($($ty),*) |$this, $words| $body);)*
+    ($($(for[$($generics:tt)*])? ($($ty:ty),*) in $count:expr, |$this:pat_param, $words:ident| $body:expr;)*) => { $(arguments!(@each [$($($generics)*)?] ($($ty),*) $count, |$this, $words| $body);)*
     };
-    (@each $generics:tt ($($ty:ty),*) |$this:pat_param, $words:ident| $body:expr) => {
-        $(arguments!(@one $generics $ty, |$this, $words| $body);)*
+    (@each $generics:tt ($($ty:ty),*) $count:expr, |$this:pat_param, $words:ident| $body:expr) => {
+        $(arguments!(@one $generics $ty, $count, |$this, $words| $body);)*
     };
-    (@one [$($generics:tt)*] $ty:ty, |$this:pat_param, $words:ident| $body:expr) => {
+    (@one [$($generics:tt)*] $ty:ty, $count:expr, |$this:pat_param, $words:ident| $body:expr) => {
         impl<$($generics)*> Argument for $ty {
+            const WORDS: usize = $count;
             #[inline(always)]
             fn pack(&self, $words: &mut Packer<'_>) {
                 let $this = self;
@@ -108,25 +157,29 @@ macro_rules! arguments {
 }
 
 arguments! {
-    (u32) |&it, words| words.push(it);
-    (i32) |&it, words| words.push(it.cast_unsigned());
-    (bool, u8, u16) |&it, words| words.push(it.into());
-    (i8, i16) |&it, words| i32::from(it).pack(words);
-    (u64, i64) |&it, words| [it as u32, (it >> 32) as u32].pack(words);
-    (f16, f32, f64) |it, words| it.to_bits().pack(words);
-    (usize) |&it, words| words.size(it as u32, u32::try_from(it).is_ok(), it);
-    (isize) |&it, words| words.size(it as u32, i32::try_from(it).is_ok(), it.unsigned_abs());
-    (()) |_, _words| ();
-    for[T: Argument] (&T) |it, words| T::pack(it, words);
-    for[T: Argument, const N: usize] ([T; N]) |it, words| it.iter().for_each(|it| it.pack(words));
-    for[T: Argument] (Range<T>) |it, words| (&it.start, &it.end).pack(words);
-    for[T: Argument] (RangeInclusive<T>) |it, words| (it.start(), it.end()).pack(words);
+    (u32) in 1, |&it, words| words.push(it);
+    (i32) in 1, |&it, words| words.push(it.cast_unsigned());
+    (bool, u8, u16) in 1, |&it, words| words.push(it.into());
+    (i8, i16) in 1, |&it, words| i32::from(it).pack(words);
+    (u64, i64) in 2, |&it, words| [it as u32, (it >> 32) as u32].pack(words);
+    (f16, f32, f64) in size_of::<Self>().div_ceil(4), |it, words| it.to_bits().pack(words);
+    (usize) in 1, |&it, words| words.size(it as u32, u32::try_from(it).is_ok(), it);
+    (isize) in 1, |&it, words| words.size(it as u32, i32::try_from(it).is_ok(), it.unsigned_abs());
+    (()) in 0, |_, _words| ();
+    for[T: Argument] (&T) in T::WORDS, |it, words| T::pack(it, words);
+    for[T: Argument, const N: usize] ([T; N]) in N * T::WORDS,
+        |it, words| it.iter().for_each(|it| it.pack(words));
+    for[T: Argument] (Range<T>) in 2 * T::WORDS,
+        |it, words| (&it.start, &it.end).pack(words);
+    for[T: Argument] (RangeInclusive<T>) in 2 * T::WORDS,
+        |it, words| (it.start(), it.end()).pack(words);
 }
 
 macro_rules! tuples {
     () => {};
     ($First:ident $($Rest:ident)*) => {
         impl<$First: Argument, $($Rest: Argument),*> Argument for ($First, $($Rest,)*) {
+            const WORDS: usize = $First::WORDS $(+ $Rest::WORDS)*;
             #[inline(always)]
             #[allow(non_snake_case)]
             fn pack(&self, words: &mut Packer<'_>) {

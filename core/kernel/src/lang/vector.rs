@@ -87,6 +87,7 @@ macro_rules! vector {
         unsafe impl<T: Pod> Pod for $Vec<T> {}
 
         impl<T: Argument> Argument for $Vec<T> {
+            const WORDS: usize = [$(stringify!($field)),*].len() * T::WORDS;
             #[inline(always)]
             fn pack(&self, words: &mut Packer<'_>) {
                 $(self.$field.pack(words);)*

@@ -1,127 +1,110 @@
 //! The driver for this processor.
 //!
-//! A launch is finished when it returns. The thread that makes it always takes part, and the
-//! [`Platform`] may bring others.
+//! Commands go through one queue for the whole process. Whichever thread runs a launch takes part
+//! in it, and the [`Platform`] may bring others.
 
-mod block;
 mod chunks;
+mod engine;
 mod history;
+mod job;
 mod platform;
+mod queue;
 mod run;
+mod turns;
 mod workspace;
 
-pub use block::Block;
 pub use platform::{BareMetal, Platform};
+pub(crate) use turns::Turns;
 
-use crate::driver::{Dispatch, Driver};
-use crate::{DeviceKind, Properties};
+use crate::driver::{Command, Driver, Fence, Memory, Work};
+use crate::memory::HostMemory;
+use crate::registry::DeviceId;
+use crate::sync::Arc;
+use crate::sync::Ordering::Acquire;
+use crate::{Device, DeviceKind, Properties};
 use alloc::boxed::Box;
-use alloc::format;
+use alloc::string::ToString;
 use core::alloc::Layout;
-use core::ptr::NonNull;
-use history::History;
+use engine::Engine;
+use job::{Job, Order};
 use kernlet_kernel::descriptor::THREADED;
 use kernlet_kernel::{Error, Simd};
-use run::{Plan, Run};
-use workspace::Workspaces;
+use queue::QUEUE;
 
 /// The most threads that one launch is shared among.
 pub const MAX_THREADS: usize = 1024;
 
-/// Runs kernels as native code, on the threads of a platform.
-pub struct Cpu<P> {
-    platform: P,
-    simd: Simd,
-    threads: usize,
-    max_buffer_bytes: u64,
-    workspaces: Workspaces,
-    /// Present if launches can be shared among threads.
-    history: Option<Box<History>>,
+/// The CPU device that the whole process shares. If there is none yet, `make` gives its driver.
+/// This never waits, so an interrupt can call it: callers that race may each call `make`.
+pub fn shared(make: impl Fn() -> Cpu) -> Device {
+    Device::open_racing(DeviceId { driver: "kernlet-cpu", index: 0 }, make)
 }
 
-impl<P: Platform> Cpu<P> {
+/// Runs kernels as native code, on the threads of a platform.
+pub struct Cpu(Arc<Engine>);
+
+impl Cpu {
     /// A driver that uses `simd`, or the widest level below it that this processor has.
-    pub fn new(platform: P, simd: Simd) -> Self {
+    pub fn new(platform: impl Platform, simd: Simd) -> Self {
         let threads = if THREADED { platform.threads().clamp(1, MAX_THREADS) } else { 1 };
         let simd = Simd::available().find(|&level| level as u8 <= simd as u8);
-        Self {
-            simd: simd.unwrap_or(Simd::Scalar),
-            threads,
-            max_buffer_bytes: platform.memory().unwrap_or(u64::MAX).min(isize::MAX as u64),
-            // Bare metal has a main loop and an interrupt. A desktop has any number of callers.
-            workspaces: Workspaces::new(if THREADED { threads + 32 } else { 2 }),
-            history: (threads > 1).then(|| Box::new(History::new())),
-            platform,
-        }
-    }
-
-    fn out_of_memory(&self, bytes: usize) -> Error {
-        Error::OutOfMemory { requested: bytes as u64, limit: self.max_buffer_bytes }
+        Self(Arc::new(Engine::new(Box::new(platform), simd.unwrap_or(Simd::Scalar), threads)))
     }
 }
 
-impl<P: Platform> Driver for Cpu<P> {
-    type Memory = Block;
-
-    const QUEUES: bool = false;
-
+impl Driver for Cpu {
     fn properties(&self) -> Properties {
-        let Self { simd, threads, .. } = *self;
-        let name = format!("CPU ({simd}, {threads} thread{})", if threads == 1 { "" } else { "s" });
-        let basic = Properties::new(name, DeviceKind::Cpu, "native", self.max_buffer_bytes);
+        let Engine { simd, threads, max_buffer_bytes, .. } = *self.0;
+        // Firmware is spared the formatting code.
+        let count = (THREADED && threads > 1).then(|| threads.to_string() + " threads");
+        let name =
+            ["CPU (", simd.name(), ", ", count.as_deref().unwrap_or("1 thread"), ")"].concat();
+        let basic = Properties::new(name, DeviceKind::Cpu, "native", max_buffer_bytes);
         let (simd, threads) = (Some(simd), Some(threads));
-        Properties { has_f64: true, has_i64: true, simd, threads, ..basic }
+        Properties { has_f64: true, has_i64: true, simd, threads, shares_memory: true, ..basic }
     }
 
-    fn allocate(&self, layout: Layout) -> Result<Block, Error> {
-        Block::zeroed(layout).ok_or_else(|| self.out_of_memory(layout.size()))
+    fn allocate(&self, layout: Layout) -> Result<Memory, Error> {
+        let memory =
+            HostMemory::zeroed(layout).ok_or_else(|| self.0.out_of_memory(layout.size()))?;
+        Ok(Box::new(memory))
     }
 
-    fn write(&self, memory: &mut Block, bytes: &[u8]) -> Result<(), Error> {
-        assert!(memory.len() == bytes.len());
-        // SAFETY: the sizes match, and `&mut` keeps everything else from the block.
-        unsafe { memory.data().copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()) };
-        Ok(())
-    }
-
-    fn read(&self, memory: &Block, bytes: &mut [u8]) -> Result<(), Error> {
-        assert!(memory.len() == bytes.len());
-        // SAFETY: the sizes match, and a launch that writes a buffer borrows it until it is done.
-        unsafe { memory.data().copy_to_nonoverlapping(bytes.as_mut_ptr(), bytes.len()) };
-        Ok(())
-    }
-
-    fn launch(&self, dispatch: &Dispatch<'_, Block>) -> Result<(), Error> {
-        // Another driver may wrap this one, and it need not be right for this to be safe.
-        for (buffer, parameter) in dispatch.buffers().iter().zip(dispatch.kernel().buffers) {
-            assert_eq!(buffer.memory.len(), buffer.len as usize * parameter.element_size as usize);
-        }
-        let groups = dispatch.groups();
-        let total: u32 = groups.iter().product();
-        let history = self.history.as_deref().filter(|_| THREADED && total > 1);
-        let plan = Plan::new(dispatch, history.map_or(1, |_| self.threads.min(total as usize)));
-        let outcome = self.workspaces.lend(plan.bytes(), |workspace| {
-            // SAFETY: the workspace is lent for this plan.
-            let mut run = unsafe { Run::new(dispatch, self.simd, plan, workspace) };
-            match history {
-                None => run.alone(0..total),
-                Some(history) => {
-                    let lengths = dispatch.buffers().iter().map(|buffer| buffer.len);
-                    let kernel = core::ptr::from_ref(dispatch.kernel()).addr() as u32;
-                    let shape = [kernel].into_iter().chain(groups).chain(lengths);
-                    run.adaptively(&self.platform, total, &history.entry(shape));
+    fn submit(&self, command: Command<'_>) -> Result<(), Error> {
+        let (work, regions, stream) = (command.work(), command.0.regions, command.0.stream);
+        let can_queue = THREADED && self.0.threads > 1;
+        let is_clear = || stream.unsettled() == 0 && (!can_queue || self.0.is_short(work));
+        let _turn = match is_clear().then(|| QUEUE.try_turn(regions)).flatten() {
+            Some(turn) => turn,
+            None => {
+                let order = can_queue.then(|| Order::of(&command)).flatten();
+                if let Some(order) = order.filter(|_| QUEUE.is_served()) {
+                    return QUEUE.push(stream, || Job::new(&self.0, order, command));
                 }
+                // A transfer is seen only through its buffer, so it need not wait for the rest.
+                if let Work::Launch(_) = work {
+                    self.wait(&Fence::after(stream))?;
+                }
+                QUEUE.turn(regions, stream)?
             }
-            run.outcome()
-        });
-        outcome.unwrap_or_else(|| Err(self.out_of_memory(plan.bytes())))
-    }
-
-    fn sync(&self) -> Result<(), Error> {
+        };
+        let outcome = match command.is_spoiled() {
+            true => Ok(()),
+            // SAFETY: it is this command's turn.
+            false => unsafe { self.0.perform(work, &|bytes| command.deliver(0, bytes)) },
+        };
+        command.settle(outcome);
         Ok(())
     }
 
-    unsafe fn borrow(&self, slice: NonNull<[u8]>) -> Option<Block> {
-        Some(Block::borrowed(slice))
+    fn wait(&self, fence: &Fence<'_>) -> Result<(), Error> {
+        if !THREADED {
+            return Ok(());
+        }
+        QUEUE.attend(fence.stream, &|| fence.is_reached() || self.0.jobs.load(Acquire) == 0)
+    }
+
+    fn trim(&self) {
+        self.0.workspaces.trim();
     }
 }

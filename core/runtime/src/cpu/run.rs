@@ -1,9 +1,8 @@
 //! Running one launch, on one thread or on several.
 
+use super::Platform;
 use super::chunks::Chunks;
 use super::history::Entry;
-use super::{Block, Platform};
-use crate::driver::Dispatch;
 use core::ops::Range;
 use kernlet_kernel::descriptor::{Access, Descriptor, Job, RawBuffer, SCRATCH_ALIGN};
 use kernlet_kernel::launch::MAX_BUFFERS;
@@ -18,6 +17,22 @@ const WORTH_TAKING: u64 = 1_500;
 const MAX_COPY: u64 = 4 << 20;
 const NO_FAULT: u32 = u32::MAX;
 
+/// A launch with its grid and its addresses known.
+pub(super) struct Bound<'a> {
+    pub(super) kernel: &'static Descriptor,
+    pub(super) words: &'a [u32],
+    pub(super) groups: [u32; 3],
+    pub(super) buffers: Buffers,
+}
+
+impl Bound<'_> {
+    /// The size of each buffer in bytes.
+    fn sizes(&self) -> impl Iterator<Item = usize> {
+        let pairs = self.buffers.iter().zip(self.kernel.buffers);
+        pairs.map(|(buffer, parameter)| buffer.len as usize * parameter.element_size as usize)
+    }
+}
+
 /// How a launch lays out its workspace. Each thread has a part, which holds its scratch memory,
 /// then whether it has joined in, then its private copies of `Accumulate` buffers.
 #[derive(Clone, Copy)]
@@ -30,21 +45,18 @@ pub(super) struct Plan {
 }
 
 impl Plan {
-    pub(super) fn new(dispatch: &Dispatch<'_, Block>, threads: usize) -> Self {
-        let kernel = dispatch.kernel();
+    pub(super) fn new(launch: &Bound<'_>, threads: usize) -> Self {
+        let kernel = launch.kernel;
         let mut plan = Self { threads, stride: padded(kernel.scratch), private: 0 };
         if threads == 1 {
             return plan;
         }
         // Zeroing and adding in an element costs far less than one atomic add, which a unit is
         // taken to make. Small copies cost so little that they are made whatever the grid.
-        let units: f64 = dispatch.groups().into_iter().chain(kernel.group).map(f64::from).product();
+        let units: f64 = launch.groups.into_iter().chain(kernel.group).map(f64::from).product();
         let affordable = ((units * 16.0) as u64).saturating_add(128 << 10) / threads as u64;
         plan.stride += SCRATCH_ALIGN;
-        for (number, (buffer, parameter)) in
-            dispatch.buffers().iter().zip(kernel.buffers).enumerate()
-        {
-            let bytes = buffer.memory.len();
+        for (number, (bytes, parameter)) in launch.sizes().zip(kernel.buffers).enumerate() {
             if parameter.access == Access::Accumulate && bytes as u64 <= affordable.min(MAX_COPY) {
                 plan.private |= 1 << number;
                 plan.stride += padded(bytes);
@@ -66,8 +78,7 @@ type Buffers = heapless::Vec<RawBuffer, MAX_BUFFERS>;
 
 /// A launch in progress.
 pub(super) struct Run<'a> {
-    dispatch: &'a Dispatch<'a, Block>,
-    kernel: &'static Descriptor,
+    launch: &'a Bound<'a>,
     simd: Simd,
     plan: Plan,
     workspace: *mut u8,
@@ -81,43 +92,40 @@ unsafe impl Sync for Run<'_> {}
 
 impl<'a> Run<'a> {
     /// # Safety
-    /// `plan` must be for this dispatch, and `workspace` must be [`Plan::bytes`] initialised bytes,
+    /// `plan` must be for this launch, whose buffers nothing else may use, and `workspace` must be [`Plan::bytes`] initialised bytes,
     /// aligned for scratch memory, that nothing else uses while the result lives.
     pub(super) unsafe fn new(
-        dispatch: &'a Dispatch<'a, Block>,
+        launch: &'a Bound<'a>,
         simd: Simd,
         plan: Plan,
         workspace: *mut u8,
     ) -> Self {
-        let (kernel, fault) = (dispatch.kernel(), AtomicU32::new(NO_FAULT));
-        Self { dispatch, kernel, simd, plan, workspace, fault }
+        Self { launch, simd, plan, workspace, fault: AtomicU32::new(NO_FAULT) }
     }
 
     pub(super) fn outcome(self) -> Result<(), Error> {
         match self.fault.into_inner() {
             NO_FAULT => Ok(()),
-            site => Err(self.kernel.fault(site)),
+            site => Err(self.launch.kernel.fault(site)),
         }
     }
 
     /// Runs these groups on this thread.
     pub(super) fn alone(&mut self, groups: Range<u32>) {
-        let mut buffers = Buffers::new();
-        self.bind(&mut buffers, |_| true);
         // SAFETY: `&mut self` keeps every other thread out.
-        unsafe { self.native(0, &buffers, groups) }
+        unsafe { self.native(0, &self.launch.buffers, groups) }
     }
 
     /// Runs all `total` groups, on as many threads as pay for themselves. A launch that was short
     /// last time starts on this thread, and is shared after all if it turns out long.
-    pub(super) fn adaptively(&mut self, platform: &impl Platform, total: u32, history: &Entry<'_>) {
+    pub(super) fn adaptively(&mut self, platform: &dyn Platform, total: u32, history: &Entry<'_>) {
         let Some(start) = platform.now() else {
             self.together(platform, 0..total, None);
             return;
         };
         let elapsed = || platform.now().unwrap_or(start).saturating_sub(start);
         let (mut done, mut spent, mut expected) = (0, 0, history.expected());
-        if expected.is_some_and(|time| time < WORTH_SHARING) {
+        if total == 1 || expected.is_some_and(|time| time < WORTH_SHARING) {
             for end in [total.div_ceil(16), total.div_ceil(4), total.div_ceil(2), total] {
                 if end > done && spent < WORTH_SHARING {
                     self.alone(done..end);
@@ -136,14 +144,14 @@ impl<'a> Run<'a> {
     #[inline(never)]
     fn together(
         &mut self,
-        platform: &impl Platform,
+        platform: &dyn Platform,
         groups: Range<u32>,
         expected: Option<u64>,
     ) -> u64 {
         let (threads, count) = (self.plan.threads, groups.len() as u64);
         let least = expected.map_or(0, |time| count * WORTH_TAKING / time.max(WORTH_SHARING));
         let least = least.min(count / threads as u64).max(1) as u32;
-        let mut chunks = Chunks::new(self.dispatch.groups()[0], least);
+        let mut chunks = Chunks::new(self.launch.groups[0], least);
         chunks.fill(groups, threads);
 
         // Time spent waking and waiting is left out, or a short launch would always look long.
@@ -174,8 +182,10 @@ impl<'a> Run<'a> {
     /// `thread` must be one of the plan's, and no other thread may be using it.
     unsafe fn join(&self, thread: usize, chunks: impl Iterator<Item = Range<u32>>) {
         // The caller has a buffer to itself when all the others have copies.
-        let mut buffers = Buffers::new();
-        self.bind(&mut buffers, |number| self.plan.private >> number & 1 == 1);
+        let mut buffers = self.launch.buffers.clone();
+        for (number, buffer) in buffers.iter_mut().enumerate() {
+            buffer.alone = self.plan.private >> number & 1 == 1;
+        }
         if self.threads_with_copies().contains(&thread) {
             for (number, copy, bytes) in self.copies(thread) {
                 // SAFETY: the copy is inside this thread's part of the workspace.
@@ -194,7 +204,7 @@ impl<'a> Run<'a> {
         // SAFETY: the flags are inside the workspace, and every other thread has finished.
         let joined = self.threads_with_copies().filter(|&n| unsafe { *self.joined(n) } == 1);
         for (number, copy, bytes) in joined.flat_map(|thread| self.copies(thread)) {
-            let buffer = self.dispatch.buffers()[number].memory.data();
+            let buffer = self.launch.buffers[number].data;
             // SAFETY: both hold `bytes` of 32-bit integers, and the launch may write the buffer.
             let (totals, parts) = unsafe {
                 let totals = core::slice::from_raw_parts_mut(buffer.cast::<u32>(), bytes / 4);
@@ -206,20 +216,14 @@ impl<'a> Run<'a> {
         }
     }
 
-    fn bind(&self, buffers: &mut Buffers, alone: impl Fn(usize) -> bool) {
-        buffers.extend(self.dispatch.buffers().iter().enumerate().map(|(number, buffer)| {
-            RawBuffer { data: buffer.memory.data(), len: buffer.len, alone: alone(number) }
-        }));
-    }
-
     /// # Safety
     /// As for [`join`](Self::join), and `buffers` must be truthful about which are `alone`.
     unsafe fn native(&self, thread: usize, buffers: &[RawBuffer], range: Range<u32>) {
-        let (words, groups) = (self.dispatch.words(), self.dispatch.groups());
+        let Bound { words, groups, .. } = *self.launch;
         let (scratch, simd) = (self.part(thread), self.simd);
         let job = Job { buffers, words, groups, range, scratch, simd };
-        // SAFETY: a dispatch matches its kernel, and this thread has the scratch to itself.
-        if let Some(site) = unsafe { (self.kernel.native)(&job) } {
+        // SAFETY: a launch matches its kernel, and this thread has the scratch to itself.
+        if let Some(site) = unsafe { (self.launch.kernel.native)(&job) } {
             self.fault.fetch_min(site, Relaxed);
         }
     }
@@ -229,7 +233,7 @@ impl<'a> Run<'a> {
     }
 
     fn joined(&self, thread: usize) -> *mut u8 {
-        self.part(thread).wrapping_add(padded(self.kernel.scratch))
+        self.part(thread).wrapping_add(padded(self.launch.kernel.scratch))
     }
 
     fn threads_with_copies(&self) -> Range<usize> {
@@ -239,9 +243,9 @@ impl<'a> Run<'a> {
     /// The buffer's number, the address and the size of each of a thread's private copies.
     fn copies(&self, thread: usize) -> impl Iterator<Item = (usize, *mut u8, usize)> {
         let mut next = self.joined(thread).wrapping_add(SCRATCH_ALIGN);
-        let buffers = self.dispatch.buffers().iter().enumerate();
-        buffers.filter(|(n, _)| self.plan.private >> n & 1 == 1).map(move |(number, buffer)| {
-            let (copy, bytes) = (next, buffer.memory.len());
+        let sizes = self.launch.sizes().enumerate();
+        sizes.filter(|(n, _)| self.plan.private >> n & 1 == 1).map(move |(number, bytes)| {
+            let copy = next;
             next = next.wrapping_add(padded(bytes));
             (number, copy, bytes)
         })

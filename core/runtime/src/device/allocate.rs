@@ -1,0 +1,167 @@
+//! Making buffers, and the pool's controls.
+
+use super::{Device, Route};
+use crate::driver::{Fence, Memory, Op, Region, Role, Sequence};
+use crate::memory::{Block, HostMemory, Owner, Source};
+use crate::sync::Arc;
+use crate::{Buffer, Constant, Event, MemoryReport, system};
+use alloc::boxed::Box;
+use alloc::vec::Vec;
+use core::alloc::Layout;
+use kernlet_kernel::{Error, Limit, Pod};
+
+/// The most dropped buffers that a pool can be told to keep: it searches them under its lock.
+const MAX_IDLE_BLOCKS: usize = 4096;
+
+impl Device {
+    /// A buffer of `len` zeros.
+    ///
+    /// # Errors
+    /// [`Error::Limit`] if no buffer on this device can be so large, [`Error::OutOfMemory`] if
+    /// there is no room for it now, or the device has failed.
+    pub fn zeros<T: Pod>(&self, len: usize) -> Result<Buffer<T>, Error> {
+        Ok(Buffer::new(self.allocate(self.layout(len, Layout::new::<T>())?, None)?, len))
+    }
+
+    /// A buffer that holds a copy of `data`.
+    ///
+    /// # Errors
+    /// As for [`zeros`](Self::zeros).
+    pub fn upload<T: Pod>(&self, data: &[T]) -> Result<Buffer<T>, Error> {
+        let owner = self.allocate(Layout::for_value(data), Some(bytemuck::cast_slice(data)))?;
+        Ok(Buffer::new(owner, data.len()))
+    }
+
+    /// A buffer that holds `data`. A CPU takes the vector over, with no copy and no pool bytes.
+    ///
+    /// # Errors
+    /// As for [`zeros`](Self::zeros), on a device that must copy it.
+    pub fn take_over<T: Pod>(&self, data: Vec<T>) -> Result<Buffer<T>, Error> {
+        // A recording must be able to put the contents back.
+        if !self.properties().shares_memory() || matches!(self.route, Route::Recording(_)) {
+            return self.upload(&data);
+        }
+        let len = data.len();
+        self.adopt(Box::new(HostMemory::of_vec(data)), len)
+    }
+
+    /// A read-only buffer that holds `data`. A CPU uses it where it is, as in flash, with no copy
+    /// and no pool bytes.
+    ///
+    /// # Errors
+    /// As for [`zeros`](Self::zeros), on a device that must copy it.
+    pub fn constant<T: Pod>(&self, data: &'static [T]) -> Result<Constant<T>, Error> {
+        match self.properties().shares_memory() {
+            true => self.adopt(Box::new(HostMemory::of_static(data)), data.len()),
+            false => self.unrecorded().upload(data),
+        }
+        .map(Constant)
+    }
+
+    /// A buffer over memory that the driver has got elsewhere, for drivers to call. It is no part
+    /// of the pool. The driver answers for its being large enough.
+    ///
+    /// # Errors
+    /// The size overflows.
+    pub fn adopt<T: Pod>(&self, memory: Memory, len: usize) -> Result<Buffer<T>, Error> {
+        let layout = array(len, Layout::new::<T>(), isize::MAX as u64)?;
+        Ok(Buffer::new(Owner::new(Block::new(memory, layout, false)?, self), len))
+    }
+
+    /// How much memory the pool has.
+    pub fn memory(&self) -> MemoryReport {
+        self.core().pool.report()
+    }
+
+    /// Limits the bytes that the pool reserves, or with `None` lifts the limit, and
+    /// [trims](Self::trim). Buffers that exist already stay, even if they are over it.
+    ///
+    /// # Errors
+    /// As for [`trim`](Self::trim).
+    pub fn set_budget(&self, bytes: Option<u64>) -> Result<(), Error> {
+        self.core().pool.set_budget(bytes);
+        self.trim()
+    }
+
+    /// Has the pool keep up to this many dropped buffers for reuse, 4,096 at most. At first it
+    /// keeps 256, or none where there is no operating system.
+    ///
+    /// # Errors
+    /// As for [`trim`](Self::trim).
+    pub fn set_idle_buffers(&self, count: usize) -> Result<(), Error> {
+        let (pool, count) = (&self.core().pool, count.min(MAX_IDLE_BLOCKS));
+        self.enter(|stream| {
+            pool.set_idle_limit(count, &Supply { device: self, stream });
+            Ok(())
+        })
+    }
+
+    /// Frees the memory that the pool and the driver keep for reuse. It waits for queued work that
+    /// still uses a dropped buffer.
+    ///
+    /// # Errors
+    /// Another handle [has the device](Self::exclusive), and this one cannot wait.
+    pub fn trim(&self) -> Result<(), Error> {
+        self.enter(|stream| {
+            self.core().pool.trim(&Supply { device: self, stream });
+            self.core().driver.trim();
+            Ok(())
+        })
+    }
+
+    /// The layout of `len` elements, if one buffer can hold them.
+    fn layout(&self, len: usize, element: Layout) -> Result<Layout, Error> {
+        array(len, element, self.properties().max_buffer_bytes)
+    }
+
+    /// Memory from the pool that holds `contents`, or zeros.
+    pub(super) fn allocate(&self, layout: Layout, contents: Option<&[u8]>) -> Result<Owner, Error> {
+        let (bytes, largest) = (layout.size() as u64, self.properties().max_buffer_bytes);
+        if bytes > largest {
+            return Err(Error::limit(Limit::BufferBytes, bytes, largest));
+        }
+        let take = |stream: &_| self.core().pool.take(layout, &Supply { device: self, stream });
+        let (block, is_new) = self.enter(take)?;
+        let owner = Owner::new(block, self);
+        if is_new {
+            self.log(Event::Allocated(layout.size()));
+        }
+        let op = contents.map_or(Op::Fill(&[0]), Op::Write);
+        let whole = [Region::new(&owner.block, 0, layout.size(), Role::Overwrite)];
+        if contents.is_some() || !is_new {
+            self.unrecorded().submit(op, &whole, None)?;
+        }
+        // Each replay starts it afresh, as running the same code again would.
+        if let Route::Recording(_) = self.route {
+            self.submit(op, &whole, None)?;
+        }
+        Ok(owner)
+    }
+}
+
+fn array(len: usize, element: Layout, largest: u64) -> Result<Layout, Error> {
+    let bytes = (len as u64).saturating_mul(element.size() as u64);
+    let fitting = usize::try_from(bytes).ok().filter(|_| bytes <= largest);
+    let layout = fitting.and_then(|size| Layout::from_size_align(size, element.align()).ok());
+    layout.ok_or(Error::limit(Limit::BufferBytes, bytes, largest))
+}
+
+/// A device, as its pool sees it.
+struct Supply<'a> {
+    device: &'a Device,
+    stream: &'a Arc<Sequence>,
+}
+
+impl Source for Supply<'_> {
+    fn allocate(&self, layout: Layout) -> Result<Arc<Block>, Error> {
+        Block::new(system::catch(|| self.device.core().driver.allocate(layout))??, layout, true)
+    }
+
+    fn release(&self, block: Arc<Block>) {
+        let fence = Fence::releasing(self.stream, &block);
+        if !fence.is_reached() {
+            // A device that has failed says so at its next use.
+            _ = self.device.core().driver.wait(&fence);
+        }
+    }
+}

@@ -1,0 +1,172 @@
+//! The handle that programs hold.
+
+mod allocate;
+mod launch;
+mod reading;
+mod recording;
+mod stream;
+mod submit;
+mod transfer;
+
+pub use reading::Reading;
+pub use recording::Recording;
+pub use stream::{Progress, Stream};
+
+use crate::driver::{Driver, Fence, Sequence};
+use crate::memory::Pool;
+use crate::registry::{self, DeviceId, Handle, Service};
+use crate::sync::Arc;
+use crate::{Logger, Properties, system};
+use alloc::boxed::Box;
+use core::fmt;
+use kernlet_kernel::Error;
+use recording::Tape;
+
+/// How many dropped buffers a pool keeps at first, where there is an operating system. Firmware's
+/// heap is small and is the application's too, so there it keeps none.
+const IDLE_BLOCKS: usize = 256;
+
+/// Somewhere that kernels run: a CPU or a GPU.
+///
+/// Clones are cheap, compare equal, and share buffers. Any number of threads may use a device at
+/// once. Each has a [stream](Self::stream) of its own, and work that shares a buffer takes effect
+/// in the order that it was submitted, whatever its streams.
+#[derive(Clone)]
+pub struct Device {
+    handle: Handle<DeviceService>,
+    route: Route,
+}
+
+/// Where a handle's commands go.
+#[derive(Clone)]
+enum Route {
+    /// To the calling thread's stream.
+    Default,
+    Stream(Arc<Sequence>),
+    Recording(Handle<Tape>),
+}
+
+/// A device in the registry. Drivers take calls from many threads at once, so commands need only
+/// the utilities, and a pass through the service's gate.
+struct DeviceService;
+
+impl Service for DeviceService {
+    type Utilities = Core;
+}
+
+/// What every handle of one device shares.
+pub(crate) struct Core {
+    properties: Properties,
+    logger: Logger,
+    // Declared ahead of the driver, so that memory is freed while its driver still exists.
+    pub(crate) pool: Pool,
+    driver: Box<dyn Driver>,
+}
+
+impl Core {
+    fn new(driver: Box<dyn Driver>) -> Self {
+        let properties = driver.properties();
+        let pool = Pool::new(properties.max_buffer_bytes, system::get().map_or(0, |_| IDLE_BLOCKS));
+        Self { properties, logger: Logger::default(), pool, driver }
+    }
+}
+
+/// A new device, which `driver` runs. It closes when its last handle and buffer are dropped.
+pub fn open(driver: impl Driver) -> Device {
+    Device::of(Handle::new(DeviceService, Core::new(Box::new(driver))))
+}
+
+/// The device that the whole process knows as `id`. If there is none yet, `start` makes its driver.
+///
+/// # Errors
+/// As for [`registry::get_or_create`].
+pub fn open_shared<D: Driver>(
+    id: DeviceId,
+    start: impl FnOnce() -> Result<D, Error>,
+) -> Result<Device, Error> {
+    let start = || Ok((DeviceService, Core::new(Box::new(start()?))));
+    registry::get_or_create(id, start).map(Device::of)
+}
+
+impl Device {
+    fn of(handle: Handle<DeviceService>) -> Self {
+        Self { handle, route: Route::Default }
+    }
+
+    /// Like [`open_shared`], but it never waits, so an interrupt can call it. Callers that race
+    /// each make a driver, and all but one are dropped. Nothing else may open `id`.
+    pub(crate) fn open_racing<D: Driver>(id: DeviceId, make: impl Fn() -> D) -> Self {
+        loop {
+            let insert = || registry::insert(id, DeviceService, Core::new(Box::new(make()))).ok();
+            if let Some(handle) = registry::get(id).or_else(insert) {
+                return Self::of(handle);
+            }
+        }
+    }
+
+    /// A name for people.
+    pub fn name(&self) -> &str {
+        &self.properties().name
+    }
+
+    /// What the device is, and what it can do.
+    pub fn properties(&self) -> &Properties {
+        &self.core().properties
+    }
+
+    /// Where it reports what it does.
+    pub fn logger(&self) -> &Logger {
+        &self.core().logger
+    }
+
+    /// The driver, if it is a `D`.
+    pub fn driver<D: Driver>(&self) -> Option<&D> {
+        (&*self.core().driver as &dyn core::any::Any).downcast_ref()
+    }
+
+    /// Waits until the device is idle, and calls `work` with it alone, as for a measurement.
+    ///
+    /// The argument is the holder's token. Work that is submitted through it, or through its clones
+    /// and streams, runs as usual, and `exclusive` can be entered again. Every other handle waits:
+    /// it gets [`Error::Reentrant`] on this thread, and [`Error::Busy`] with no operating system.
+    ///
+    /// # Errors
+    /// The device cannot be had, or has failed, or `work` panics.
+    pub fn exclusive<R>(&self, work: impl FnOnce(&Device) -> R) -> Result<R, Error> {
+        self.handle.exclusive(|token| {
+            let holder = Self { handle: token.clone(), route: self.route.clone() };
+            holder.enter(|stream| self.core().driver.wait(&Fence::everything(stream)))?;
+            Ok(work(&holder))
+        })?
+    }
+
+    #[inline]
+    pub(crate) fn core(&self) -> &Core {
+        self.handle.utilities()
+    }
+
+    /// The same device, with no token, stream or recording.
+    pub(crate) fn plain(&self) -> Self {
+        Self::of(self.handle.without_token())
+    }
+}
+
+impl PartialEq for Device {
+    fn eq(&self, other: &Self) -> bool {
+        self.handle == other.handle
+    }
+}
+
+impl Eq for Device {}
+
+impl fmt::Display for Device {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+impl fmt::Debug for Device {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Device").field(&self.name()).finish()
+    }
+}

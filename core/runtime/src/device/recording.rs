@@ -1,0 +1,179 @@
+//! Keeping commands, to submit them again and again.
+
+use super::{Device, Route};
+use crate::driver::{Held, MAX_REGIONS, Op, Region};
+use crate::memory::Owner;
+use crate::registry::{Handle, Service};
+use alloc::vec::Vec;
+use core::fmt;
+use core::ops::RangeBounds;
+use kernlet_kernel::Error;
+use kernlet_kernel::descriptor::Descriptor;
+use kernlet_kernel::launch::{Scalar, Value};
+
+/// Work that [`Device::record`] has kept, for [`Device::replay`].
+///
+/// It holds the buffers that the work uses, so they may be dropped. Those that the program keeps
+/// are still its own: write to them between replays, and read the results from them.
+pub struct Recording {
+    device: Device,
+    steps: Vec<Step>,
+}
+
+/// A recording that is being made. It has no steps once it is closed.
+pub(super) struct Tape(Option<Vec<Step>>);
+
+impl Service for Tape {
+    type Utilities = ();
+}
+
+struct Step {
+    op: OwnedOp,
+    regions: Vec<(Held, Owner)>,
+}
+
+enum OwnedOp {
+    Launch {
+        kernel: &'static Descriptor,
+        words: Vec<u32>,
+        scalars: &'static [Scalar],
+        groups: Option<[u32; 3]>,
+    },
+    Write(Vec<u8>),
+    Fill(Vec<u8>),
+    Copy,
+}
+
+const ONLY_BUFFERS: Error =
+    Error::Recording { reason: "it cannot wait, read, or use a slice or another device's buffer" };
+
+impl Tape {
+    pub(super) fn push(
+        &mut self,
+        device: &Device,
+        op: Op<'_>,
+        regions: &[Region<'_>],
+    ) -> Result<(), Error> {
+        let steps = self.0.as_mut().ok_or(Error::Recording { reason: "it is closed" })?;
+        let op = match op {
+            Op::Launch { kernel, words, scalars, groups } => {
+                OwnedOp::Launch { kernel, words: words.into(), scalars, groups }
+            }
+            Op::Write(bytes) => {
+                let mut copy = device.room_for(bytes.len())?;
+                copy.copy_from_slice(bytes);
+                OwnedOp::Write(copy)
+            }
+            Op::Fill(pattern) => OwnedOp::Fill(pattern.into()),
+            Op::Copy => OwnedOp::Copy,
+            Op::Read => return Err(ONLY_BUFFERS),
+        };
+        let own = |region: &Region<'_>| {
+            Some((region.hold()?, Owner::new(region.block()?.clone(), device)))
+        };
+        let regions = regions.iter().map(own);
+        steps.push(Step { op, regions: regions.collect::<Option<_>>().ok_or(ONLY_BUFFERS)? });
+        Ok(())
+    }
+}
+
+impl Device {
+    /// Keeps the launches, writes, fills and copies that `work` makes through its argument, and
+    /// does none of them. A buffer that it makes is there at once, and is set again by each replay.
+    ///
+    /// # Errors
+    /// `work` fails. Inside it, whatever cannot be recorded gives [`Error::Recording`].
+    pub fn record(
+        &self,
+        work: impl FnOnce(&Device) -> Result<(), Error>,
+    ) -> Result<Recording, Error> {
+        let tape = Handle::new(Tape(Some(Vec::new())), ());
+        let outcome =
+            work(&Self { handle: self.handle.clone(), route: Route::Recording(tape.clone()) });
+        let steps = tape.submit_and_wait(|tape| tape.0.take())?.unwrap_or_default();
+        outcome.map(|()| Recording { device: self.plain(), steps })
+    }
+
+    /// Submits the recording's work to this stream, in order.
+    ///
+    /// # Errors
+    /// The recording is another device's, or a step is refused. Those before it stay submitted.
+    pub fn replay(&self, recording: &Recording) -> Result<(), Error> {
+        if recording.device != *self {
+            return Err(Error::WrongDevice { argument: "recording" });
+        }
+        for Step { op, regions } in &recording.steps {
+            let op = match *op {
+                OwnedOp::Launch { kernel, ref words, scalars, groups } => {
+                    Op::Launch { kernel, words, scalars, groups }
+                }
+                OwnedOp::Write(ref bytes) => Op::Write(bytes),
+                OwnedOp::Fill(ref pattern) => Op::Fill(pattern),
+                OwnedOp::Copy => Op::Copy,
+            };
+            let mut borrowed = heapless::Vec::<_, MAX_REGIONS>::new();
+            borrowed.extend(regions.iter().map(|(held, _)| held.region()));
+            self.submit(op, &borrowed, None)?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn check_not_recording(&self) -> Result<(), Error> {
+        if let Route::Recording(_) = self.route { Err(ONLY_BUFFERS) } else { Ok(()) }
+    }
+
+    /// This handle, or if it is recording, one that does the work.
+    pub(super) fn unrecorded(&self) -> Self {
+        match self.route {
+            Route::Recording(_) => Self::of(self.handle.clone()),
+            _ => self.clone(),
+        }
+    }
+}
+
+impl Recording {
+    /// How many launches it holds. One with an empty grid is not recorded.
+    pub fn launches(&self) -> usize {
+        self.steps.iter().filter(|step| matches!(step.op, OwnedOp::Launch { .. })).count()
+    }
+
+    /// Changes the argument called `name` in every launch that has one, for later replays.
+    ///
+    /// # Errors
+    /// [`Error::Scalar`] if none has, or one has another type. Nothing has then changed.
+    pub fn set<T: Value>(&mut self, name: &'static str, value: T) -> Result<(), Error> {
+        self.set_in(.., name, value)
+    }
+
+    /// Like [`set`](Self::set), for some of the launches, which are numbered from zero.
+    ///
+    /// # Errors
+    /// As for [`set`](Self::set).
+    pub fn set_in<T: Value>(
+        &mut self,
+        launches: impl RangeBounds<usize>,
+        name: &'static str,
+        value: T,
+    ) -> Result<(), Error> {
+        let all = self.steps.iter_mut().filter_map(|step| match &mut step.op {
+            OwnedOp::Launch { words, scalars, .. } => Some((words, *scalars)),
+            _ => None,
+        });
+        let mut places = Vec::new();
+        for (_, (words, scalars)) in all.enumerate().filter(|(nth, _)| launches.contains(nth)) {
+            places.extend(Scalar::find::<T>(scalars, name)?.map(|range| &mut words[range]));
+        }
+        let (first, others) =
+            places.split_first_mut().ok_or(Error::Scalar { name, expected: None })?;
+        let mut packed = first.to_vec();
+        Scalar::pack(name, &value, &mut packed)?;
+        others.iter_mut().chain([first]).for_each(|place| place.copy_from_slice(&packed));
+        Ok(())
+    }
+}
+
+impl fmt::Debug for Recording {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Recording of {} steps on {}", self.steps.len(), self.device)
+    }
+}

@@ -1,0 +1,55 @@
+//! A shared place for an error.
+
+use super::Ordering::{Acquire, Release};
+use super::{Arc, AtomicBool, Lock};
+use kernlet_kernel::Error;
+
+/// The first failure that reached something, if any has. Testing an empty one takes no lock.
+#[derive(Default)]
+pub(crate) struct Cause {
+    is_set: AtomicBool,
+    /// Behind a pointer because cloning or dropping an error may use the allocator.
+    error: Lock<Option<Arc<Error>>>,
+}
+
+impl Cause {
+    #[inline]
+    pub(crate) fn check(&self) -> Result<(), Error> {
+        if self.is_set.load(Acquire) { self.update(|error| error.clone()) } else { Ok(()) }
+    }
+
+    /// Gives the error, and forgets it.
+    #[inline]
+    pub(crate) fn take(&self) -> Result<(), Error> {
+        if self.is_set.load(Acquire) { self.update(Option::take) } else { Ok(()) }
+    }
+
+    /// Keeps `error`, unless there is an earlier one.
+    pub(crate) fn set(&self, error: &Error) {
+        let mut error = Some(Arc::new(error.clone()));
+        _ = self.update(|first| {
+            *first = first.take().or_else(|| error.take());
+            None
+        });
+    }
+
+    /// Forgets `error`, if that is the one kept.
+    pub(crate) fn forget(&self, error: &Error) {
+        if let Some(kept) = self.error.with(|kept| kept.clone()).filter(|kept| **kept == *error) {
+            _ = self.update(|now| now.take_if(|now| Arc::ptr_eq(now, &kept)));
+        }
+    }
+
+    #[cold]
+    fn update(
+        &self,
+        change: impl FnOnce(&mut Option<Arc<Error>>) -> Option<Arc<Error>>,
+    ) -> Result<(), Error> {
+        let given = self.error.with(|error| {
+            let given = change(error);
+            self.is_set.store(error.is_some(), Release);
+            given
+        });
+        given.map_or(Ok(()), |error| Err(Error::clone(&error)))
+    }
+}

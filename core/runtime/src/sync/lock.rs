@@ -1,0 +1,57 @@
+//! The runtime's one kind of lock.
+
+use crate::system;
+use spin::mutex::{SpinMutex, SpinMutexGuard};
+
+/// A spin mutex that is held for a few instructions: never across user code, a driver, a kernel or
+/// the allocator. On bare metal interrupts are masked meanwhile, so one never finds it taken by the
+/// code that it preempted.
+#[derive(Default)]
+pub(crate) struct Lock<T>(SpinMutex<T>);
+
+impl<T> Lock<T> {
+    pub(crate) const fn new(value: T) -> Self {
+        Self(SpinMutex::new(value))
+    }
+
+    /// Whatever `work` replaces and must free, it returns, to be dropped outside the lock.
+    #[inline]
+    pub(crate) fn with<R>(&self, work: impl FnOnce(&mut T) -> R) -> R {
+        let _masked = system::get().is_none().then(Masked::new);
+        let mut guard = self.0.try_lock().unwrap_or_else(|| self.contend());
+        work(&mut guard)
+    }
+
+    #[cold]
+    fn contend(&self) -> SpinMutexGuard<'_, T> {
+        loop {
+            for _ in 0..64 {
+                if let Some(guard) = (!self.0.is_locked()).then(|| self.0.try_lock()).flatten() {
+                    return guard;
+                }
+                core::hint::spin_loop();
+            }
+            // The holder has lost its core.
+            if let Some(system) = system::get() {
+                system.yield_now();
+            }
+        }
+    }
+}
+
+/// Interrupts are masked while this lives.
+struct Masked(critical_section::RestoreState);
+
+impl Masked {
+    fn new() -> Self {
+        // SAFETY: the only `Masked` is a local of `Lock::with`, so each is released in nested order.
+        Self(unsafe { critical_section::acquire() })
+    }
+}
+
+impl Drop for Masked {
+    fn drop(&mut self) {
+        // SAFETY: this pairs with the `acquire` that gave the state.
+        unsafe { critical_section::release(self.0) }
+    }
+}

@@ -1,0 +1,27 @@
+//! What a new kind of device, or a new platform for the CPU, implements.
+
+use crate::{Device, Error, system};
+use kernlet_runtime::registry::DeviceId;
+
+pub use kernlet_runtime::cpu::{BareMetal, Cpu, Platform};
+pub use kernlet_runtime::driver::{
+    Command, Dispatch, Driver, Fence, Groups, Memory, Pending, Region, Work,
+};
+
+/// A new device, which `driver` runs. It closes when its last handle and buffer are dropped.
+pub fn open(driver: impl Driver) -> Device {
+    system::install();
+    kernlet_runtime::driver::open(driver)
+}
+
+/// The device that the whole process knows as `id`. If there is none yet, `start` makes its driver.
+///
+/// # Errors
+/// As for [`registry::get_or_create`](crate::registry::get_or_create).
+pub fn open_shared<D: Driver>(
+    id: DeviceId,
+    start: impl FnOnce() -> Result<D, Error>,
+) -> Result<Device, Error> {
+    system::install();
+    kernlet_runtime::driver::open_shared(id, start)
+}
