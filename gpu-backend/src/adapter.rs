@@ -1,11 +1,9 @@
 //! Finding and opening GPUs.
 
 use crate::Gpu;
-use crate::context::Context;
-use crate::pipeline::FLOAT64;
+use crate::driver::describe;
 use kernlet_kernel::Error;
-use kernlet_kernel::shader::Shader;
-use kernlet_runtime::{Device, DeviceKind, Properties};
+use kernlet_runtime::{Device, Properties, driver};
 use wgpu::{Features, Limits};
 
 /// The features that kernels can make use of.
@@ -44,7 +42,7 @@ pub fn adapters() -> Vec<Adapter> {
 impl Adapter {
     /// What [`open`](Self::open) would give.
     pub fn properties(&self) -> Properties {
-        self.describe(self.features(), &self.limits())
+        describe(self.0.get_info(), self.features(), &self.limits())
     }
 
     /// The features that it has and that kernels can use.
@@ -71,10 +69,14 @@ impl Adapter {
     /// # Errors
     /// The adapter does not offer them, or the system's driver refuses.
     pub fn open_with(&self, features: Features, limits: Limits) -> Result<Device, Error> {
-        if limits.max_compute_workgroups_per_dimension == 0 {
-            return Err(Error::limit(kernlet_kernel::Limit::Groups, 1, 0));
-        }
-        let properties = self.describe(features, &limits);
+        Ok(driver::open(self.driver(features, limits)?))
+    }
+
+    /// The driver that [`open_with`](Self::open_with) would make a device of.
+    ///
+    /// # Errors
+    /// As for [`open_with`](Self::open_with).
+    pub fn driver(&self, features: Features, limits: Limits) -> Result<Gpu, Error> {
         let request = self.0.request_device(&wgpu::DeviceDescriptor {
             label: Some("kernlet"),
             required_features: features,
@@ -83,21 +85,6 @@ impl Adapter {
             ..Default::default()
         });
         let (device, queue) = pollster::block_on(request).map_err(Error::driver)?;
-        Ok(Device::new(Gpu::new(Context::new(device, queue), properties)?))
-    }
-
-    fn describe(&self, features: Features, limits: &Limits) -> Properties {
-        let info = self.0.get_info();
-        let kind = match info.device_type {
-            wgpu::DeviceType::DiscreteGpu => DeviceKind::DiscreteGpu,
-            wgpu::DeviceType::IntegratedGpu => DeviceKind::IntegratedGpu,
-            wgpu::DeviceType::VirtualGpu | wgpu::DeviceType::Other => DeviceKind::Other,
-            wgpu::DeviceType::Cpu => DeviceKind::SoftwareGpu,
-        };
-        let largest = limits.max_buffer_size / Shader::PADDING * Shader::PADDING;
-        let mut properties = Properties::new(info.name, kind, info.backend.to_str(), largest);
-        properties.has_f64 = features.contains(FLOAT64);
-        properties.has_i64 = features.contains(Features::SHADER_INT64);
-        properties
+        Gpu::new(device, queue)
     }
 }

@@ -1,138 +1,272 @@
-//! The dispatches that will go in the next submission.
+//! The steps that will go in one command encoder.
+//!
+//! `transfer.rs` and `launch.rs` turn commands into steps. Everything that wgpu could refuse is
+//! checked as they do, because one bad step would lose the whole encoder.
 
-use crate::context::Context;
-use crate::memory::Memory;
-use crate::pipeline::Pipeline;
+use crate::memory::Span;
+use crate::program::Program;
+use crate::resources::{FAULT_BYTES, PAGE, Resources, SLOTS};
 use kernlet_kernel::Error;
-use kernlet_kernel::descriptor::Descriptor;
-use kernlet_runtime::driver::{Dispatch, Pending};
 use std::ops::Range;
 use std::sync::Arc;
-use wgpu::BufferUsages;
 
-/// The most dispatches in a batch. Each has a word of the fault buffer.
-const SLOTS: usize = 256;
-/// The size of the fault buffer.
-pub const FAULT_BYTES: u64 = 4 * SLOTS as u64;
-/// The most bytes of arguments that one launch may have.
-pub const MOST_ARGUMENT_BYTES: u64 = 1 << 16;
-/// The size of the buffer for arguments that cannot be immediates.
-const UNIFORM_BYTES: u64 = 2 * MOST_ARGUMENT_BYTES;
 /// This many units take longer than a submission does, so they need not wait for company.
 const ENOUGH_UNITS: u64 = 1 << 26;
+/// Up to this many bytes of a write share one staging buffer with the batch's other small writes.
+const SMALL_WRITE: usize = 1 << 16;
 
-/// The buffers that every batch uses in turn.
-pub struct Buffers {
-    pub faults: wgpu::Buffer,
-    pub arguments: wgpu::Buffer,
+pub struct Run {
+    pub program: Arc<Program>,
+    pub bind_group: wgpu::BindGroup,
+    pub arguments: Arguments,
+    pub size: Size,
 }
 
-impl Buffers {
-    pub fn new(context: &Context) -> Result<Self, Error> {
-        let copies = BufferUsages::COPY_SRC | BufferUsages::COPY_DST;
-        Ok(Self {
-            faults: context.buffer(FAULT_BYTES, BufferUsages::STORAGE | copies)?,
-            arguments: context.buffer(UNIFORM_BYTES, BufferUsages::UNIFORM | copies)?,
-        })
+pub enum Arguments {
+    /// These bytes of the batch's immediates.
+    Immediate(Range<usize>),
+    /// At this offset in the current page.
+    Paged(u32),
+}
+
+pub enum Size {
+    Workgroups([u32; 3]),
+    /// At this offset in the current page.
+    Paged(u32),
+}
+
+enum Step {
+    Run(Run),
+    Copy {
+        from: Place,
+        to: Place,
+        len: u64,
+    },
+    Clear {
+        buffer: wgpu::Buffer,
+        offset: u64,
+        len: u64,
+    },
+    /// Makes the page that starts here in the batch's arguments the current one.
+    Page(usize),
+}
+
+enum Place {
+    Buffer(wgpu::Buffer, u64),
+    /// At this offset in the batch's small writes.
+    Written(u64),
+    /// In the report, after the fault words.
+    Report,
+}
+
+impl From<Span<'_>> for Place {
+    fn from(span: Span<'_>) -> Self {
+        Self::Buffer(span.buffer().clone(), span.offset)
     }
 }
-
-/// A launch, or the part of its grid that one dispatch can reach.
-pub struct Part<'a> {
-    pub dispatch: &'a Dispatch<'a, Memory>,
-    pub pipeline: &'a Arc<Pipeline>,
-    pub bind_group: &'a wgpu::BindGroup,
-    /// The first workgroup along each axis.
-    pub first: [u32; 3],
-    pub workgroups: [u32; 3],
-}
-
-struct Command {
-    pipeline: Arc<Pipeline>,
-    bind_group: wgpu::BindGroup,
-    workgroups: [u32; 3],
-    /// Bytes of the batch's immediates or uniforms, as the pipeline says.
-    arguments: Range<usize>,
-}
-
-/// For each word of the fault buffer, who is waiting to hear of it.
-pub type Slots = Vec<(&'static Descriptor, Pending)>;
 
 #[derive(Default)]
 pub struct Batch {
-    commands: Vec<Command>,
-    slots: Slots,
+    steps: Vec<Step>,
     immediates: Vec<u8>,
-    uniforms: Vec<u8>,
+    /// Pages of arguments.
+    paged: Vec<u8>,
+    written: Vec<u8>,
+    totals: Totals,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Totals {
+    slots: usize,
     units: u64,
+    /// Bytes on their way to the device.
+    staged: u64,
+    /// Bytes on their way back.
+    fetched: u64,
+}
+
+/// A batch, with what is needed to add to it.
+pub struct Recorder<'a> {
+    pub resources: &'a Resources,
+    pub batch: &'a mut Batch,
+}
+
+fn append(bytes: &mut Vec<u8>, words: impl Iterator<Item = u32>) {
+    words.for_each(|word| bytes.extend_from_slice(&word.to_le_bytes()));
 }
 
 impl Batch {
-    pub fn is_empty(&self) -> bool {
-        self.commands.is_empty()
+    /// Adds what `work` records, or nothing if it fails.
+    pub fn record<T>(
+        &mut self,
+        resources: &Resources,
+        work: impl FnOnce(&mut Recorder<'_>) -> Result<T, Error>,
+    ) -> Result<T, Error> {
+        let (steps, paged, totals) = (self.steps.len(), self.paged.len(), self.totals);
+        let (immediates, written) = (self.immediates.len(), self.written.len());
+        work(&mut Recorder { resources, batch: self }).inspect_err(|_| {
+            self.steps.truncate(steps);
+            self.paged.truncate(paged);
+            self.immediates.truncate(immediates);
+            self.written.truncate(written);
+            self.totals = totals;
+        })
     }
 
     /// Whether it must be submitted before anything more is added.
-    pub fn is_full(&self) -> bool {
-        self.commands.len() == SLOTS
-            || self.uniforms.len() as u64 > UNIFORM_BYTES - MOST_ARGUMENT_BYTES
-            || self.units >= ENOUGH_UNITS
+    pub fn is_full(&self, resources: &Resources) -> bool {
+        let Totals { slots, units, staged, fetched } = self.totals;
+        let bytes = staged + fetched + self.paged.len() as u64;
+        slots >= SLOTS || units >= ENOUGH_UNITS || bytes >= resources.context.chunk()
     }
 
-    /// Whether any of its kernels can fault.
-    pub fn can_fault(&self) -> bool {
-        self.commands.iter().any(|command| command.pipeline.shader.faults)
+    /// Whether it brings bytes back. That must be its last step.
+    pub fn fetches(&self) -> bool {
+        self.totals.fetched > 0
     }
 
-    pub fn push(&mut self, context: &Context, part: &Part<'_>) {
-        let Part { dispatch, pipeline, bind_group, first, workgroups } = *part;
-        let uniform = pipeline.uniform_bytes.is_some();
-        let bytes = if uniform { &mut self.uniforms } else { &mut self.immediates };
-        let start = bytes.len();
-        let header = first.into_iter().chain(dispatch.groups()).chain([self.slots.len() as u32, 0]);
-        let lengths = dispatch.buffers().iter().map(|argument| argument.len);
-        for word in header.chain(lengths).chain(dispatch.words().iter().copied()) {
-            bytes.extend_from_slice(&word.to_le_bytes());
-        }
-        let arguments = start..bytes.len();
-        if uniform {
-            let alignment = context.limits.min_uniform_buffer_offset_alignment as usize;
-            bytes.resize(bytes.len().next_multiple_of(alignment), 0);
-        }
-        let sizes = workgroups.into_iter().chain(pipeline.shader.tile);
-        self.units += sizes.map(u64::from).product::<u64>();
-        self.slots.push((pipeline.kernel, dispatch.pending()));
-        let (pipeline, bind_group) = (pipeline.clone(), bind_group.clone());
-        self.commands.push(Command { pipeline, bind_group, workgroups, arguments });
+    /// The size of the buffer that it needs for its report: the fault words, and what it fetches.
+    pub fn report_bytes(&self) -> u64 {
+        FAULT_BYTES + self.totals.fetched
     }
 
-    /// Encodes every dispatch, in one pass.
-    pub fn encode(&self, context: &Context, buffers: &Buffers, encoder: &mut wgpu::CommandEncoder) {
-        if self.is_empty() {
-            return;
-        }
-        if !self.uniforms.is_empty() {
-            context.queue.write_buffer(&buffers.arguments, 0, &self.uniforms);
-        }
-        let mut pass = encoder.begin_compute_pass(&wgpu::ComputePassDescriptor::default());
-        for Command { pipeline, bind_group, workgroups: [x, y, z], arguments } in &self.commands {
-            pass.set_pipeline(&pipeline.compiled);
-            if pipeline.uniform_bytes.is_some() {
-                pass.set_bind_group(0, bind_group, &[arguments.start as u32]);
-            } else {
-                pass.set_bind_group(0, bind_group, &[]);
-                pass.set_immediates(0, &self.immediates[arguments.clone()]);
-            }
-            pass.dispatch_workgroups(*x, *y, *z);
-        }
-    }
-
-    /// Empties the batch, and gives what remains to be settled.
-    pub fn finish(&mut self) -> Slots {
-        self.commands.clear();
+    pub fn clear(&mut self) {
+        self.steps.clear();
         self.immediates.clear();
-        self.uniforms.clear();
-        self.units = 0;
-        std::mem::take(&mut self.slots)
+        self.paged.clear();
+        self.written.clear();
+        self.totals = Totals::default();
+    }
+
+    /// Encodes every step, and then fills in the report. If this fails, it has encoded nothing.
+    pub fn encode(
+        &self,
+        resources: &Resources,
+        encoder: &mut wgpu::CommandEncoder,
+        report: &wgpu::Buffer,
+    ) -> Result<(), Error> {
+        let stage = |bytes: &[u8]| (!bytes.is_empty()).then(|| resources.context.staged(bytes));
+        let (paged, written) = (stage(&self.paged).transpose()?, stage(&self.written).transpose()?);
+        let find = |place: &Place| match place {
+            Place::Buffer(buffer, offset) => (buffer.clone(), *offset),
+            Place::Written(offset) => (written.clone().expect("bytes were written"), *offset),
+            Place::Report => (report.clone(), FAULT_BYTES),
+        };
+        // The report always takes part, so that it cannot be mapped until the batch has run.
+        let fault_bytes = 4 * self.totals.slots.max(usize::from(!self.fetches())) as u64;
+        let faults = &resources.faults.buffer;
+        if self.totals.slots > 0 {
+            encoder.clear_buffer(faults, 0, Some(fault_bytes));
+        }
+        for steps in self.steps.chunk_by(|a, b| matches!((a, b), (Step::Run(_), Step::Run(_)))) {
+            match &steps[0] {
+                Step::Run(_) => self.encode_pass(resources, encoder, steps),
+                Step::Copy { from, to, len } => {
+                    let ((from, from_offset), (to, to_offset)) = (find(from), find(to));
+                    encoder.copy_buffer_to_buffer(&from, from_offset, &to, to_offset, *len);
+                }
+                Step::Clear { buffer, offset, len } => {
+                    encoder.clear_buffer(buffer, *offset, Some(*len));
+                }
+                &Step::Page(start) => {
+                    let from = paged.as_ref().expect("the page has arguments");
+                    let len = PAGE.min(self.paged.len() - start) as u64;
+                    encoder.copy_buffer_to_buffer(from, start as u64, &resources.arguments, 0, len);
+                }
+            }
+        }
+        if fault_bytes > 0 {
+            encoder.copy_buffer_to_buffer(faults, 0, report, 0, fault_bytes);
+        }
+        Ok(())
+    }
+
+    fn encode_pass(
+        &self,
+        resources: &Resources,
+        encoder: &mut wgpu::CommandEncoder,
+        runs: &[Step],
+    ) {
+        let mut pass = encoder.begin_compute_pass(&wgpu::ComputePassDescriptor::default());
+        for step in runs {
+            let Step::Run(Run { program, bind_group, arguments, size }) = step else { continue };
+            pass.set_pipeline(&program.compiled);
+            match arguments {
+                Arguments::Paged(offset) => pass.set_bind_group(0, bind_group, &[*offset]),
+                Arguments::Immediate(bytes) => {
+                    pass.set_bind_group(0, bind_group, &[]);
+                    pass.set_immediates(0, &self.immediates[bytes.clone()]);
+                }
+            }
+            match *size {
+                Size::Workgroups([x, y, z]) => pass.dispatch_workgroups(x, y, z),
+                Size::Paged(at) => {
+                    pass.dispatch_workgroups_indirect(&resources.arguments, at.into())
+                }
+            }
+        }
+    }
+}
+
+/// The single steps. Their spans are whole words, in buffers with the usages that they need.
+impl Recorder<'_> {
+    pub fn run(&mut self, run: Run, units: u64) {
+        self.batch.totals.units += units;
+        self.batch.steps.push(Step::Run(run));
+    }
+
+    /// Takes this many words of the fault buffer, and gives the first.
+    pub fn slots(&mut self, count: usize) -> usize {
+        self.batch.totals.slots += count;
+        self.batch.totals.slots - count
+    }
+
+    pub fn immediates(&mut self, words: impl Iterator<Item = u32>) -> Arguments {
+        let start = self.batch.immediates.len();
+        append(&mut self.batch.immediates, words);
+        Arguments::Immediate(start..self.batch.immediates.len())
+    }
+
+    /// Puts words in the page, where they stay until the next call, and gives their offset.
+    pub fn paged(&mut self, words: impl Iterator<Item = u32> + Clone) -> u32 {
+        let Batch { paged, steps, .. } = &mut *self.batch;
+        let len = (4 * words.clone().count()).next_multiple_of(self.resources.argument_alignment);
+        if paged.len() + len > paged.len().next_multiple_of(PAGE) {
+            paged.resize(paged.len().next_multiple_of(PAGE), 0);
+            steps.push(Step::Page(paged.len()));
+        }
+        let start = paged.len();
+        append(paged, words);
+        paged.resize(start + len, 0);
+        (start % PAGE) as u32
+    }
+
+    /// Writes `bytes`, padded with zeros to the length of `to`.
+    pub fn put_words(&mut self, bytes: &[u8], to: Span<'_>) -> Result<(), Error> {
+        let from = if bytes.len() <= SMALL_WRITE {
+            let start = self.batch.written.len();
+            self.batch.written.extend_from_slice(bytes);
+            self.batch.written.resize(start + to.len as usize, 0);
+            Place::Written(start as u64)
+        } else {
+            Place::Buffer(self.resources.context.staged(bytes)?, 0)
+        };
+        self.batch.totals.staged += to.len;
+        self.batch.steps.push(Step::Copy { from, to: to.into(), len: to.len });
+        Ok(())
+    }
+
+    pub fn copy_words(&mut self, from: Span<'_>, to: Span<'_>) {
+        self.batch.steps.push(Step::Copy { from: from.into(), to: to.into(), len: to.len });
+    }
+
+    pub fn clear_words(&mut self, to: Span<'_>) {
+        let Span { offset, len, .. } = to;
+        self.batch.steps.push(Step::Clear { buffer: to.buffer().clone(), offset, len });
+    }
+
+    pub fn fetch_words(&mut self, from: Span<'_>) {
+        self.batch.totals.fetched = from.len;
+        self.batch.steps.push(Step::Copy { from: from.into(), to: Place::Report, len: from.len });
     }
 }

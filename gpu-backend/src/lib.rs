@@ -1,19 +1,26 @@
 //! Kernlet's GPU driver, on wgpu. Without the `wgpu` feature this crate is empty.
 //!
-//! Most programs reach it through `kernlet::gpu()` or `kernlet::best()`. To choose an adapter, or
-//! to open one with less than it offers, start from [`adapters`].
+//! Programs reach it through `kernlet::gpu()`, `kernlet::best()` and `kernlet::interop`, which also
+//! give the runtime its threads. `queue.rs` has the rules that the driver's locks keep to.
 
 #![cfg(feature = "wgpu")]
 
 mod adapter;
 mod batch;
+mod bind_groups;
 mod context;
 mod driver;
+mod flights;
+mod interop;
+mod launch;
 mod memory;
 mod pipeline;
+mod program;
 mod queue;
+mod resources;
+mod transfer;
 
 pub use adapter::{Adapter, adapters};
 pub use driver::Gpu;
-pub use memory::Memory;
+pub use interop::{BufferExt, DeviceExt, Encoding};
 pub use wgpu;

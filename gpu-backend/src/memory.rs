@@ -1,59 +1,92 @@
-//! Buffers, and the bind groups that are kept for them.
+//! Buffers, and ranges of their bytes.
 
-use crate::context::lock;
+use crate::bind_groups::BindGroups;
 use kernlet_kernel::Error;
-use std::collections::HashMap;
+use kernlet_runtime::driver::Region;
+use std::ops::Range;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, Mutex};
+use wgpu::BufferUsages;
 
-/// The most bind groups that are kept.
-const KEPT: usize = 1024;
+/// The usages of every buffer that the driver allocates.
+pub const USAGES: BufferUsages =
+    BufferUsages::STORAGE.union(BufferUsages::COPY_SRC).union(BufferUsages::COPY_DST);
 
-/// One buffer's memory on a GPU.
+/// A number that is never given again.
+pub fn new_id() -> u64 {
+    static NEXT: AtomicU64 = AtomicU64::new(0);
+    NEXT.fetch_add(1, Relaxed)
+}
+
+/// One buffer's memory on a GPU. It is whole words, and can be bound as storage.
 pub struct Memory {
-    pub(crate) buffer: wgpu::Buffer,
-    /// Never given to another.
-    pub(crate) id: u64,
-    /// The number of the last batch that uses it.
-    pub(crate) batch: AtomicU64,
+    pub buffer: wgpu::Buffer,
+    pub id: u64,
     bind_groups: Arc<BindGroups>,
 }
 
 impl Memory {
-    pub(crate) fn new(buffer: wgpu::Buffer, bind_groups: Arc<BindGroups>) -> Self {
-        static NEXT_ID: AtomicU64 = AtomicU64::new(0);
-        Self { buffer, id: NEXT_ID.fetch_add(1, Relaxed), batch: AtomicU64::new(0), bind_groups }
+    pub fn new(buffer: wgpu::Buffer, bind_groups: Arc<BindGroups>) -> Self {
+        Self { buffer, id: new_id(), bind_groups }
+    }
+
+    /// Its first `len` bytes.
+    pub fn first(&self, len: u64) -> Span<'_> {
+        Span { memory: self, offset: 0, len }
     }
 }
 
 impl Drop for Memory {
     fn drop(&mut self) {
         // A bind group would keep the buffer alive.
-        if *self.batch.get_mut() != 0 {
-            lock(&self.bind_groups.0).retain(|key, _| !key[1..].contains(&self.id));
-        }
+        self.bind_groups.forget(self.id);
     }
 }
 
-/// Bind groups, each under its kernel's address followed by the ids of its buffers.
-#[derive(Default)]
-pub(crate) struct BindGroups(Mutex<HashMap<Box<[u64]>, wgpu::BindGroup>>);
+/// Some bytes of a [`Memory`].
+#[derive(Clone, Copy)]
+pub struct Span<'a> {
+    pub memory: &'a Memory,
+    pub offset: u64,
+    pub len: u64,
+}
 
-impl BindGroups {
-    pub(crate) fn get_or_create(
-        &self,
-        key: &[u64],
-        create: impl FnOnce() -> Result<wgpu::BindGroup, Error>,
-    ) -> Result<wgpu::BindGroup, Error> {
-        let mut kept = lock(&self.0);
-        if let Some(found) = kept.get(key) {
-            return Ok(found.clone());
-        }
-        if kept.len() == KEPT {
-            kept.clear();
-        }
-        let created = create()?;
-        kept.insert(key.into(), created.clone());
-        Ok(created)
+impl<'a> Span<'a> {
+    pub fn of(region: Region<'a>) -> Result<Self, Error> {
+        let (offset, len) = (region.offset() as u64, region.bytes() as u64);
+        Ok(Self { memory: region.memory()?, offset, len })
     }
+
+    pub fn buffer(self) -> &'a wgpu::Buffer {
+        &self.memory.buffer
+    }
+
+    pub fn allows(self, usage: BufferUsages) -> bool {
+        self.buffer().usage().contains(usage)
+    }
+
+    /// The part in this range, which counts from the span's start.
+    pub fn part(self, range: Range<u64>) -> Self {
+        Self { offset: self.offset + range.start, len: range.end - range.start, ..self }
+    }
+
+    /// The ranges before its whole words, of them, and after them. wgpu's own copies and clears
+    /// can only reach the second.
+    pub fn split_at_words(self) -> [Range<u64>; 3] {
+        let start = (self.offset.next_multiple_of(4) - self.offset).min(self.len);
+        let end = start + (self.len - start) / 4 * 4;
+        [0..start, start..end, end..self.len]
+    }
+
+    /// The whole words around it that start at a multiple of `alignment`, and where it is in them.
+    pub fn window(self, alignment: u64) -> (Self, u64) {
+        let skip = self.offset % alignment;
+        let (offset, len) = (self.offset - skip, (skip + self.len).next_multiple_of(4));
+        (Self { offset, len, ..self }, skip)
+    }
+}
+
+/// Ranges of at most `size` that cover `0..len`.
+pub fn pieces(len: u64, size: u64) -> impl Iterator<Item = Range<u64>> {
+    (0..len.div_ceil(size)).map(move |nth| nth * size..len.min((nth + 1) * size))
 }

@@ -1,113 +1,101 @@
 //! A kernel, checked against a device and compiled for it.
 
-use crate::batch::{Buffers, MOST_ARGUMENT_BYTES};
 use crate::context::Context;
-use crate::memory::Memory;
-use kernlet_kernel::descriptor::{Access, Descriptor};
+use crate::program::{Binding, Program, Source};
+use crate::resources::{FAULT_BYTES, MOST_ARGUMENT_BYTES, Resources};
+use kernlet_kernel::descriptor::{Access, Descriptor, Parameter};
 use kernlet_kernel::shader::Shader;
 use kernlet_kernel::{Error, Limit};
-use kernlet_runtime::driver::Argument;
 use std::borrow::Cow;
-use std::num::NonZeroU64;
+use std::sync::Arc;
 use wgpu::{BufferBindingType, BufferUsages, Features};
 
 /// What a kernel that uses `f64` needs.
 pub const FLOAT64: Features = Features::SHADER_F64.union(Features::SHADER_INT64);
 
+/// How a launch differs from the usual kind, so that it needs a pipeline of its own.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Form {
+    /// It reads one part of a buffer and writes another. wgpu only allows that if both bindings
+    /// are writable, so all are.
+    pub is_aliased: bool,
+    /// Its grid comes from `grid.wgsl`.
+    pub is_indirect: bool,
+}
+
 pub struct Pipeline {
-    pub kernel: &'static Descriptor,
-    pub shader: &'static Shader,
-    pub compiled: wgpu::ComputePipeline,
-    /// The size of the uniform binding that holds the arguments, unless they are immediates.
-    pub uniform_bytes: Option<NonZeroU64>,
-    layout: wgpu::BindGroupLayout,
-    tables: Option<wgpu::Buffer>,
+    pub program: Arc<Program>,
+    /// Whether the arguments are immediates. If not, they are in a uniform binding.
+    pub is_immediate: bool,
 }
 
 impl Pipeline {
-    pub fn new(context: &Context, kernel: &'static Descriptor) -> Result<Self, Error> {
+    pub fn new(
+        resources: &Resources,
+        kernel: &'static Descriptor,
+        form: Form,
+    ) -> Result<Self, Error> {
+        let context = &resources.context;
         let shader = supported(context, kernel)?;
-        let bytes = argument_bytes(kernel);
-        let immediate = context.features.contains(Features::IMMEDIATES)
-            && bytes <= context.limits.max_immediate_size.into();
-        let uniform_bytes = NonZeroU64::new(bytes.next_multiple_of(16)).filter(|_| !immediate);
+        let bytes = 4 * (Shader::HEADER_WORDS + kernel.buffers.len() + kernel.words) as u64;
+        let is_immediate = context.features.contains(Features::IMMEDIATES)
+            && bytes <= context.limits.max_immediate_size.into()
+            && !form.is_indirect;
+        let uniform_bytes = if is_immediate { 0 } else { bytes.next_multiple_of(16) };
         within_limits(&context.limits, shader, uniform_bytes)?;
 
-        let tables = (!shader.tables.is_empty()).then(|| upload_tables(context, shader.tables));
-        let tables = tables.transpose()?;
-        let module = &module(context, kernel.name, shader, immediate)?;
-        let (layout, compiled) = context.attempt(0, || {
-            let device = &context.device;
-            let layout = device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor {
-                label: Some(kernel.name),
-                entries: &layout_entries(kernel, shader, uniform_bytes),
-            });
-            let whole = device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
-                label: Some(kernel.name),
-                bind_group_layouts: &[Some(&layout)],
-                immediate_size: if immediate { bytes as u32 } else { 0 },
-            });
-            let compiled = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
-                label: Some(kernel.name),
-                layout: Some(&whole),
-                module,
-                entry_point: Some("main"),
-                compilation_options: wgpu::PipelineCompilationOptions {
-                    constants: &[],
-                    zero_initialize_workgroup_memory: false,
-                },
-                cache: None,
-            });
-            (layout, compiled)
-        })?;
-        Ok(Self { kernel, shader, compiled, uniform_bytes, layout, tables })
-    }
-
-    pub fn bind(
-        &self,
-        context: &Context,
-        shared: &Buffers,
-        arguments: &[Argument<'_, Memory>],
-    ) -> Result<wgpu::BindGroup, Error> {
-        let entry = |binding, buffer, size| wgpu::BindGroupEntry {
-            binding,
-            resource: wgpu::BindingResource::Buffer(wgpu::BufferBinding {
-                buffer,
-                offset: 0,
-                size,
-            }),
+        let mut bindings = Vec::new();
+        let mut bind =
+            |number, ty, source, size| bindings.push(Binding { number, ty, source, size });
+        let storage = |is_written: bool| BufferBindingType::Storage {
+            read_only: !is_written && !form.is_aliased,
         };
-        let mut entries = Vec::new();
-        entries.extend(self.shader.faults.then(|| entry(Shader::FAULTS, &shared.faults, None)));
-        let uniform = |size| entry(Shader::ARGUMENTS, &shared.arguments, Some(size));
-        entries.extend(self.uniform_bytes.map(uniform));
-        entries.extend(self.tables.as_ref().map(|tables| entry(Shader::TABLES, tables, None)));
-        for (number, binding) in declared(self.shader) {
-            let buffer = &arguments[number].memory.buffer;
-            let limit = Limit::BindingBytes(self.kernel.buffers[number].name);
-            at_most(limit, buffer.size(), context.limits.max_storage_buffer_binding_size)?;
-            entries.push(entry(binding, buffer, None));
+        if shader.faults {
+            let faults = Source::Fixed(resources.faults.buffer.clone());
+            bind(Shader::FAULTS, storage(true), faults, FAULT_BYTES);
         }
-        let (label, layout) = (Some(self.kernel.name), &self.layout);
-        let descriptor = wgpu::BindGroupDescriptor { label, layout, entries: &entries };
-        context.attempt(0, || context.device.create_bind_group(&descriptor))
+        if !is_immediate {
+            let arguments = Source::Arguments(resources.arguments.clone());
+            bind(Shader::ARGUMENTS, BufferBindingType::Uniform, arguments, uniform_bytes);
+        }
+        if !shader.tables.is_empty() {
+            let tables = upload_tables(context, shader.tables)?;
+            bind(Shader::TABLES, storage(false), Source::Fixed(tables.clone()), tables.size());
+        }
+        for number in declared(shader) {
+            let parameter = &kernel.buffers[number];
+            let (ty, size) = (storage(parameter.access != Access::Read), grain(shader, parameter));
+            bind(Shader::FIRST_BUFFER + number as u32, ty, Source::Span, size);
+        }
+
+        let source = source(resources, shader, form, is_immediate);
+        let immediate_size = if is_immediate { bytes as u32 } else { 0 };
+        // SAFETY: the compiler checks each index itself, against lengths that the runtime takes
+        // from the buffers, and sees to it that a fault ends every loop.
+        let program =
+            unsafe { Program::new(context, kernel.name, source, bindings, immediate_size) };
+        Ok(Self { program: Arc::new(program?), is_immediate })
     }
 }
 
-fn argument_bytes(kernel: &Descriptor) -> u64 {
-    4 * (Shader::HEADER_WORDS + kernel.buffers.len() + kernel.words) as u64
+/// The number of each slice argument that the shader declares.
+pub fn declared(shader: &Shader) -> impl Iterator<Item = usize> {
+    let bits = 0..u32::BITS - shader.buffers.leading_zeros();
+    bits.filter(|number| shader.buffers >> number & 1 == 1).map(|number| number as usize)
 }
 
-/// The number and the binding of each slice argument that the shader declares.
-fn declared(shader: &Shader) -> impl Iterator<Item = (usize, u32)> {
-    let numbers = (0..u32::BITS).filter(|number| shader.buffers >> number & 1 == 1);
-    numbers.map(|number| (number as usize, Shader::FIRST_BUFFER + number))
+/// The most bytes of a slice argument that the shader moves at once. It may touch all of the last
+/// such group, but changes nothing past the slice's end.
+pub fn grain(shader: &Shader, parameter: &Parameter) -> u64 {
+    let (size, units) = (parameter.element_size.max(1), shader.tile.iter().product::<u32>());
+    let elements = if size <= 4 { units / shader.invocations } else { 1 };
+    (1 << (size * elements).trailing_zeros()).clamp(4, Shader::PADDING)
 }
 
 /// The kernel's shader, if the device has the features that it needs.
-fn supported(context: &Context, kernel: &'static Descriptor) -> Result<&'static Shader, Error> {
+pub fn supported(context: &Context, kernel: &'static Descriptor) -> Result<&'static Shader, Error> {
     let lacks = |feature| Error::Unsupported { kernel: kernel.name, feature };
-    let shader = kernel.shader.ok_or(lacks("native code"))?;
+    let shader = kernel.shader.ok_or_else(|| lacks("native code"))?;
     let needs = [
         (shader.float64, FLOAT64, "`f64`"),
         (shader.int64, Features::SHADER_INT64, "64-bit integers"),
@@ -117,91 +105,61 @@ fn supported(context: &Context, kernel: &'static Descriptor) -> Result<&'static 
     missing.map_or(Ok(shader), |need| Err(lacks(need.2)))
 }
 
-fn at_most(limit: Limit, requested: impl Into<u64>, maximum: impl Into<u64>) -> Result<(), Error> {
+pub fn at_most(
+    limit: Limit,
+    requested: impl Into<u64>,
+    maximum: impl Into<u64>,
+) -> Result<(), Error> {
     let (requested, maximum) = (requested.into(), maximum.into());
     if requested > maximum { Err(Error::limit(limit, requested, maximum)) } else { Ok(()) }
 }
 
-fn within_limits(
-    limits: &wgpu::Limits,
-    shader: &Shader,
-    uniform_bytes: Option<NonZeroU64>,
-) -> Result<(), Error> {
+fn within_limits(limits: &wgpu::Limits, shader: &Shader, uniform_bytes: u64) -> Result<(), Error> {
     let units = limits.max_compute_invocations_per_workgroup;
     at_most(Limit::GroupUnits, shader.invocations, units.min(limits.max_compute_workgroup_size_x))?;
     at_most(Limit::GroupMemory, shader.group_bytes, limits.max_compute_workgroup_storage_size)?;
     let own = u32::from(shader.faults) + u32::from(!shader.tables.is_empty());
     let bindings = shader.buffers.count_ones() + own;
     at_most(Limit::Bindings, bindings, limits.max_storage_buffers_per_shader_stage)?;
-    let tables = (shader.tables.len() as u64).next_multiple_of(Shader::PADDING);
+    let tables = shader.tables.len() as u64;
     at_most(Limit::BindingBytes("const"), tables, limits.max_storage_buffer_binding_size)?;
     let most = limits.max_uniform_buffer_binding_size.min(MOST_ARGUMENT_BYTES);
-    at_most(Limit::ArgumentBytes, uniform_bytes.map_or(0, NonZeroU64::get), most)
+    at_most(Limit::ArgumentBytes, uniform_bytes, most)
 }
 
 fn upload_tables(context: &Context, tables: &[u8]) -> Result<wgpu::Buffer, Error> {
-    let size = (tables.len() as u64).next_multiple_of(Shader::PADDING);
+    let size = tables.len() as u64;
     let buffer = context.buffer(size, BufferUsages::STORAGE | BufferUsages::COPY_DST)?;
     context.attempt(size, || context.queue.write_buffer(&buffer, 0, tables))?;
     Ok(buffer)
 }
 
-fn layout_entries(
-    kernel: &Descriptor,
+fn source(
+    resources: &Resources,
     shader: &Shader,
-    uniform_bytes: Option<NonZeroU64>,
-) -> Vec<wgpu::BindGroupLayoutEntry> {
-    let entry = |binding, ty, min_binding_size| wgpu::BindGroupLayoutEntry {
-        binding,
-        visibility: wgpu::ShaderStages::COMPUTE,
-        ty: wgpu::BindingType::Buffer {
-            ty,
-            has_dynamic_offset: ty == BufferBindingType::Uniform,
-            min_binding_size,
-        },
-        count: None,
-    };
-    let storage = |binding, read_only| {
-        entry(binding, BufferBindingType::Storage { read_only }, NonZeroU64::new(Shader::PADDING))
-    };
-    let uniform = |size| entry(Shader::ARGUMENTS, BufferBindingType::Uniform, Some(size));
-    let mut entries = Vec::new();
-    entries.extend(shader.faults.then(|| storage(Shader::FAULTS, false)));
-    entries.extend(uniform_bytes.map(uniform));
-    entries.extend((!shader.tables.is_empty()).then(|| storage(Shader::TABLES, true)));
-    for (number, binding) in declared(shader) {
-        entries.push(storage(binding, kernel.buffers[number].access == Access::Read));
-    }
-    entries
-}
-
-fn module(
-    context: &Context,
-    name: &str,
-    shader: &Shader,
+    form: Form,
     immediate: bool,
-) -> Result<wgpu::ShaderModule, Error> {
-    let float_atomics = context.features.contains(Features::SHADER_FLOAT32_ATOMIC);
+) -> Cow<'static, str> {
+    let float_atomics = resources.context.features.contains(Features::SHADER_FLOAT32_ATOMIC);
     let faster = shader.with_float_atomics.filter(|_| float_atomics);
     let mut source = Cow::Borrowed(faster.unwrap_or(shader.source));
     if !immediate {
         let uniform = format!("@group(0) @binding({}) var<uniform>", Shader::ARGUMENTS);
         source = source.replacen("var<immediate>", &uniform, 1).into();
     }
-    let source = wgpu::ShaderSource::Wgsl(source);
-    // A division may be computed ahead of the check on its divisor.
-    let checks = wgpu::ShaderRuntimeChecks {
-        int_div_checks: true,
-        ..wgpu::ShaderRuntimeChecks::unchecked()
-    };
-    let descriptor = wgpu::ShaderModuleDescriptor { label: Some(name), source };
-    let mut messages = Vec::new();
-    let module = context.attempt(0, || {
-        // SAFETY: the compiler checks each index itself, against lengths that the runtime takes
-        // from the buffers, and sees to it that a fault ends every loop.
-        let module = unsafe { context.device.create_shader_module_trusted(descriptor, checks) };
-        messages = pollster::block_on(module.get_compilation_info()).messages;
-        module
-    });
-    module.map_err(|error| messages.first().map_or(error, |first| Error::driver(&first.message)))
+    if form.is_aliased {
+        source = source.replace("var<storage, read>", "var<storage, read_write>").into();
+    }
+    if form.is_indirect {
+        // `grid.wgsl` lays the tiles out in rows, and says in `first` how many each axis has.
+        let unfold = format!(
+            "let nth = workgroup.y * {}u + workgroup.x;
+            let row = nth / args.first_x;
+            let tile = vec3(nth % args.first_x, row % args.first_y, row / args.first_y);
+            if tile.z >= args.first_z {{ return; }}",
+            resources.row()
+        );
+        source = source.replacen(Shader::FIND_TILE, &unfold, 1).into();
+    }
+    source
 }

@@ -1,229 +1,190 @@
-//! Submitting batches, and settling their launches in order.
+//! The one queue of a device.
 //!
-//! A submission runs its batch, then copies the fault buffer, and any bytes being read, to one
-//! staging buffer. When that buffer is mapped the submission is known to have run.
+//! There are two locks. `open` guards the batch being filled, and is held while it is submitted, so
+//! that batches are numbered in the order that they run. `flights` guards what is submitted, and is
+//! held while that is settled, so that commands are settled in the same order. A thread that needs
+//! both takes `open` first. Neither is held while waiting for the GPU, or while waking a task.
 
-use crate::batch::{Batch, Buffers, FAULT_BYTES, Part, Slots};
-use crate::context::Context;
-use crate::memory::Memory;
+use crate::batch::{Batch, Recorder};
+use crate::context::lock;
+use crate::flights::{Entry, Flight, Flights, Guest, Report};
+use crate::launch::Prepared;
+use crate::resources::Resources;
 use kernlet_kernel::Error;
-use std::collections::VecDeque;
-use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Arc, OnceLock};
-use wgpu::BufferUsages;
+use kernlet_runtime::driver::Command;
+use std::mem;
+use std::sync::Mutex;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::{Acquire, Release};
+use std::task::Waker;
 
-/// The most submissions that are unsettled at once. A faster producer waits.
-const IN_FLIGHT: usize = 3;
-/// The most bytes that one staging buffer carries: running out of those loses the device.
-const CHUNK: u64 = 16 << 20;
+/// The most commands in a batch.
+const COMMANDS: usize = 256;
+/// A producer that fills a batch waits until no more than this many are unsettled.
+const FULL_IN_FLIGHT: u64 = 3;
+/// Any other producer waits until no more than this many are.
+const IN_FLIGHT: u64 = 32;
 /// Allocating this many bytes submits the batch, which may be keeping dropped buffers alive.
 const CHURN: u64 = 128 << 20;
 
-/// A submission that is not settled.
-struct Flight {
-    index: wgpu::SubmissionIndex,
-    slots: Slots,
-    can_fault: bool,
-    staging: wgpu::Buffer,
-    mapped: Arc<OnceLock<Result<(), wgpu::BufferAsyncError>>>,
-}
-
-/// Bytes of a buffer to bring back.
-#[derive(Clone, Copy)]
-struct Fetch<'a> {
-    buffer: &'a wgpu::Buffer,
-    offset: u64,
-    len: u64,
-}
-
 #[derive(Default)]
-pub struct Queue {
-    pub submissions: u64,
+struct Open {
     batch: Batch,
-    flights: VecDeque<Flight>,
-    /// Staging buffers that no submission is using, smallest first.
-    spare: Vec<wgpu::Buffer>,
-    /// Bytes written since the last submission.
-    written: u64,
-    /// Bytes allocated since the last submission.
+    entries: Vec<Entry>,
+    /// How many batches came before it.
+    submissions: u64,
+    /// Bytes allocated since the last of those.
     allocated: u64,
 }
 
-/// A queue, locked, with what it works on.
-pub struct Locked<'a> {
-    pub context: &'a Context,
-    pub buffers: &'a Buffers,
-    pub queue: std::sync::MutexGuard<'a, Queue>,
+pub struct Queue {
+    pub resources: Resources,
+    open: Mutex<Open>,
+    flights: Mutex<Flights>,
+    /// A copy of [`Flights::settled`] that may be behind, and needs no lock.
+    settled: AtomicU64,
 }
 
-impl Locked<'_> {
-    /// The number of the batch being filled, counting from one.
-    fn batch_number(&self) -> u64 {
-        self.queue.submissions + 1
+impl Queue {
+    pub fn new(resources: Resources) -> Self {
+        let (open, flights, settled) = Default::default();
+        Self { resources, open, flights, settled }
     }
 
-    fn chunk(&self) -> usize {
-        CHUNK.min((self.context.limits.max_buffer_size - FAULT_BYTES) / 4 * 4) as usize
+    pub fn submissions(&self) -> u64 {
+        lock(&self.open).submissions
     }
 
-    pub fn allocate(&mut self, size: u64) -> Result<wgpu::Buffer, Error> {
-        if self.queue.allocated >= CHURN {
-            self.submit(None)?;
+    /// Adds what `work` records, and the entry that it gives. If it fails, nothing is added.
+    pub fn push(
+        &self,
+        work: impl FnOnce(&mut Recorder<'_>) -> Result<Entry, Error>,
+    ) -> Result<(), Error> {
+        let mut open = lock(&self.open);
+        let entry = open.batch.record(&self.resources, work)?;
+        open.entries.push(entry);
+        let is_full = open.entries.len() == COMMANDS || open.batch.is_full(&self.resources);
+        if is_full || open.batch.fetches() {
+            self.submit(&mut open);
         }
-        self.queue.allocated += size;
-        let usage = BufferUsages::STORAGE | BufferUsages::COPY_SRC | BufferUsages::COPY_DST;
-        match self.context.buffer(size, usage) {
-            Err(Error::OutOfMemory { .. }) => {
-                self.sync()?;
-                self.queue.spare.clear();
-                self.context.buffer(size, usage)
-            }
-            other => other,
-        }
-    }
-
-    pub fn push(&mut self, part: &Part<'_>) -> Result<(), Error> {
-        for argument in part.dispatch.buffers() {
-            argument.memory.batch.store(self.batch_number(), Relaxed);
-        }
-        self.queue.batch.push(self.context, part);
-        if self.queue.batch.is_full() { self.submit(None) } else { Ok(()) }
-    }
-
-    pub fn write(&mut self, memory: &Memory, bytes: &[u8]) -> Result<(), Error> {
-        // wgpu puts a write ahead of the whole of the next submission.
-        if memory.batch.load(Relaxed) == self.batch_number() {
-            self.submit(None)?;
-        }
-        let (whole, odd) = bytes.split_at(bytes.len() / 4 * 4);
-        let mut last = [0; 4];
-        last[..odd.len()].copy_from_slice(odd);
-        let mut offset = 0;
-        for chunk in whole.chunks(self.chunk()).chain((!odd.is_empty()).then_some(&last[..])) {
-            let (context, len) = (self.context, chunk.len() as u64);
-            context.attempt(len, || context.queue.write_buffer(&memory.buffer, offset, chunk))?;
-            offset += len;
-            // A small write still takes a staging allocation of its own.
-            self.queue.written += len.max(CHUNK / 1024);
-            if self.queue.written >= CHUNK {
-                self.submit(None)?;
-            }
-        }
+        let last = open.submissions;
+        drop(open);
+        let allowed = if is_full { FULL_IN_FLIGHT } else { IN_FLIGHT };
+        self.wait_for(last.saturating_sub(allowed), || false);
         Ok(())
     }
 
-    pub fn read(&mut self, memory: &Memory, bytes: &mut [u8]) -> Result<(), Error> {
-        let size = self.chunk();
-        for (offset, chunk) in (0..).step_by(size).zip(bytes.chunks_mut(size)) {
-            let len = chunk.len().next_multiple_of(4) as u64;
-            self.submit(Some(Fetch { buffer: &memory.buffer, offset, len }))?;
-            self.settle_until(1)?;
-            self.settle_oldest(chunk)?;
-        }
-        Ok(())
-    }
-
-    pub fn sync(&mut self) -> Result<(), Error> {
-        if !self.queue.batch.is_empty() || self.queue.written > 0 {
-            self.submit(None)?;
-        }
-        self.settle_until(0)?;
-        self.context.poll(wgpu::PollType::Poll)
-    }
-
-    /// Submits the batch. If that fails, so does each launch in it.
-    fn submit(&mut self, fetch: Option<Fetch<'_>>) -> Result<(), Error> {
-        let can_fault = self.queue.batch.can_fault();
-        let sent = self.settle_until(IN_FLIGHT - 1).and_then(|()| self.send(can_fault, fetch));
-        let slots = self.queue.batch.finish();
-        self.queue.submissions += 1;
-        (self.queue.written, self.queue.allocated) = (0, 0);
-        match sent {
-            Ok(flight) => {
-                self.queue.flights.push_back(Flight { slots, ..flight });
-                Ok(())
-            }
-            Err(error) => {
-                let earlier = self.settle_until(0);
-                slots.into_iter().for_each(|(_, pending)| pending.settle(Err(error.clone())));
-                earlier.and(Err(error))
-            }
+    /// Counts bytes that are about to be allocated.
+    pub fn make_room(&self, bytes: u64) {
+        let mut open = lock(&self.open);
+        let is_due = open.allocated >= CHURN;
+        open.allocated = bytes + if is_due { 0 } else { open.allocated };
+        drop(open);
+        if is_due {
+            self.wait_for(self.flush().saturating_sub(1), || false);
         }
     }
 
-    fn send(&mut self, can_fault: bool, fetch: Option<Fetch<'_>>) -> Result<Flight, Error> {
-        let size = FAULT_BYTES + fetch.map_or(0, |fetch| fetch.len);
-        let staging = self.staging(size)?;
-        let (context, faults) = (self.context, &self.buffers.faults);
-        let mapped = Arc::new(OnceLock::new());
-        let index = context.attempt(size, || {
+    /// Submits what is held back, and gives the number of the last flight.
+    pub fn flush(&self) -> u64 {
+        let mut open = lock(&self.open);
+        if !open.entries.is_empty() {
+            self.submit(&mut open);
+        }
+        open.submissions
+    }
+
+    /// If submitting fails, so does each command of the batch, in its turn.
+    fn submit(&self, open: &mut Open) {
+        let sent = self.send(&open.batch);
+        open.batch.clear();
+        open.submissions += 1;
+        let mut flights = lock(&self.flights);
+        let entries = mem::replace(&mut open.entries, mem::take(&mut flights.spare_entries));
+        flights.flights.push_back(Flight { number: open.submissions, entries, sent });
+    }
+
+    fn send(&self, batch: &Batch) -> Result<(wgpu::SubmissionIndex, Report), Error> {
+        let (context, len) = (&self.resources.context, batch.report_bytes());
+        let buffer = lock(&self.flights).report_buffer(context, len)?;
+        let (index, report) = context.attempt(len, || {
             let mut encoder = context.device.create_command_encoder(&Default::default());
-            if can_fault {
-                encoder.clear_buffer(faults, 0, None);
-            }
-            self.queue.batch.encode(context, self.buffers, &mut encoder);
-            if can_fault {
-                encoder.copy_buffer_to_buffer(faults, 0, &staging, 0, FAULT_BYTES);
-            }
-            if let Some(Fetch { buffer, offset, len }) = fetch {
-                encoder.copy_buffer_to_buffer(buffer, offset, &staging, FAULT_BYTES, len);
-            }
-            let index = context.queue.submit([encoder.finish()]);
-            let mapped = mapped.clone();
-            staging.map_async(wgpu::MapMode::Read, ..size, move |result| {
-                mapped.get_or_init(|| result);
-            });
-            index
-        })?;
-        let index = index.ok_or_else(|| context.lose())?;
-        Ok(Flight { index, slots: Vec::new(), can_fault, staging, mapped })
+            batch.encode(&self.resources, &mut encoder, &buffer)?;
+            let report = Report::request(&encoder, buffer, len);
+            Ok::<_, Error>((context.queue.submit([encoder.finish()]), report))
+        })??;
+        Ok((index.ok_or_else(|| context.lose())?, report))
     }
 
-    fn staging(&mut self, size: u64) -> Result<wgpu::Buffer, Error> {
-        if let Some(at) = self.queue.spare.iter().position(|spare| spare.size() >= size) {
-            return Ok(self.queue.spare.remove(at));
-        }
-        // It takes the place of one that is too small.
-        self.queue.spare.pop();
-        let size = size.next_power_of_two().min(FAULT_BYTES + self.chunk() as u64);
-        self.context.buffer(size, BufferUsages::MAP_READ | BufferUsages::COPY_DST)
-    }
-
-    /// Settles submissions, oldest first, until only `left` remain.
-    fn settle_until(&mut self, left: usize) -> Result<(), Error> {
-        while self.queue.flights.len() > left {
-            self.settle_oldest(&mut [])?;
-        }
-        self.context.check()
-    }
-
-    /// Waits for the oldest submission, settles its launches, and copies out what it fetched.
-    fn settle_oldest(&mut self, fetched: &mut [u8]) -> Result<(), Error> {
-        let Some(flight) = self.queue.flights.pop_front() else { return Ok(()) };
-        let Flight { index, slots, can_fault, staging, mapped } = flight;
-        let wait = wgpu::PollType::Wait { submission_index: Some(index), timeout: None };
-        // Another thread's poll may be the one that maps it.
-        while mapped.get().is_none() {
-            self.context.poll(wait.clone())?;
-        }
-        let view =
-            staging.get_mapped_range(..FAULT_BYTES + fetched.len().next_multiple_of(4) as u64);
-        let (Some(Ok(())), Ok(view)) = (mapped.get(), view) else {
-            return Err(self.context.lose());
-        };
-        let (faults, data) = view.split_at(FAULT_BYTES as usize);
-        fetched.copy_from_slice(&data[..fetched.len()]);
-        for ((kernel, pending), &word) in slots.into_iter().zip(faults.as_chunks().0) {
-            pending.settle(match u32::from_le_bytes(word).checked_sub(1).filter(|_| can_fault) {
-                None => Ok(()),
-                Some(site) if (site as usize) < kernel.sites.len() => Err(kernel.fault(site)),
-                Some(_) => Err(Error::driver("the fault buffer was overwritten")),
-            });
-        }
-        drop(view);
-        self.context.attempt(0, || staging.unmap())?;
-        let at = self.queue.spare.partition_point(|spare| spare.size() < staging.size());
-        self.queue.spare.insert(at, staging);
+    /// Puts a launch in `encoder`, after submitting all that came before it.
+    pub fn encode(
+        &self,
+        command: Command<'_>,
+        launch: Option<&Prepared<'_>>,
+        encoder: &mut wgpu::CommandEncoder,
+    ) -> Result<(), Error> {
+        let (resources, context) = (&self.resources, &self.resources.context);
+        let mut batch = Batch::default();
+        let watch =
+            batch.record(resources, |it| launch.map_or(Ok(None), |launch| it.launch(launch)))?;
+        let len = batch.report_bytes();
+        let (buffer, stamp) = (context.buffer(len + 4, Report::USAGES)?, context.staged(&[1])?);
+        let after = self.flush();
+        batch.encode(resources, encoder, &buffer)?;
+        encoder.copy_buffer_to_buffer(&stamp, 0, &buffer, len, 4);
+        let report = Report::request(encoder, buffer, len + 4);
+        let entry = Entry::Whole(command.keep(), watch);
+        lock(&self.flights).guests.push(Guest { after, entry, report });
+        self.poll();
         Ok(())
+    }
+
+    /// Settles what has finished.
+    pub fn poll(&self) {
+        self.resources.context.poll(wgpu::PollType::Poll);
+        self.settle();
+    }
+
+    /// Settles flights up to the one with this number, unless fewer are enough.
+    pub fn wait_for(&self, number: u64, is_enough: impl Fn() -> bool) {
+        if self.settled.load(Acquire) >= number {
+            return;
+        }
+        let mut last_awaited = 0;
+        while let Some((oldest, index)) = self.settle().filter(|it| it.0 <= number && !is_enough())
+        {
+            if mem::replace(&mut last_awaited, oldest) == oldest {
+                // Another thread's poll has mapped the report, and is yet to say so.
+                std::thread::yield_now();
+            }
+            let wait = wgpu::PollType::Wait { submission_index: Some(index), timeout: None };
+            self.resources.context.poll(wait);
+        }
+    }
+
+    /// Settles the launches in other people's encoders that have been submitted.
+    pub fn wait_for_guests(&self) {
+        if !lock(&self.flights).guests.is_empty() {
+            self.resources.context.poll(wgpu::PollType::wait_indefinitely());
+            self.settle();
+        }
+    }
+
+    /// Settles what is known to have finished, and gives the oldest flight that is left.
+    fn settle(&self) -> Option<(u64, wgpu::SubmissionIndex)> {
+        let mut flights = lock(&self.flights);
+        let wakers = flights.settle(&self.resources.context);
+        self.settled.store(flights.settled, Release);
+        let oldest = flights.flights.front();
+        let oldest = oldest.and_then(|it| Some((it.number, it.sent.as_ref().ok()?.0.clone())));
+        drop(flights);
+        wakers.into_iter().for_each(Waker::wake);
+        oldest
+    }
+
+    pub fn trim(&self) {
+        self.poll();
+        lock(&self.flights).trim();
+        self.resources.trim();
     }
 }

@@ -45,19 +45,19 @@ impl Gpu {
 /// Every adapter, likely fastest first.
 #[cfg(feature = "gpu")]
 pub(crate) fn all() -> &'static [Gpu] {
-    use std::sync::{LazyLock, Mutex, PoisonError};
+    use crate::driver::open_shared;
+    use crate::registry::DeviceId;
+    use std::sync::LazyLock;
     static ALL: LazyLock<std::vec::Vec<Gpu>> = LazyLock::new(|| {
         let mut adapters = kernlet_gpu::adapters();
         adapters.sort_by_cached_key(|adapter| adapter.properties().kind);
-        let gpu = |adapter: kernlet_gpu::Adapter| {
-            let (properties, opened) = (adapter.properties(), Mutex::new(None::<Device>));
-            let open = move || match &mut *opened.lock().unwrap_or_else(PoisonError::into_inner) {
-                Some(device) => Ok(device.clone()),
-                none => Ok(none.insert(adapter.open()?).clone()),
-            };
-            Gpu::new(properties, open)
+        let gpu = |(index, adapter): (u32, kernlet_gpu::Adapter)| {
+            let (properties, id) = (adapter.properties(), DeviceId { driver: "wgpu", index });
+            Gpu::new(properties, move || {
+                open_shared(id, || adapter.driver(adapter.features(), adapter.limits()))
+            })
         };
-        adapters.into_iter().map(gpu).collect()
+        (0..).zip(adapters).map(gpu).collect()
     });
     &ALL
 }

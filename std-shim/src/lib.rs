@@ -18,6 +18,8 @@ mod cpus;
 mod desktop;
 pub mod driver;
 mod gpus;
+#[cfg(feature = "gpu")]
+pub mod interop;
 #[cfg(feature = "std")]
 mod pool;
 pub mod registry;

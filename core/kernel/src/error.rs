@@ -118,6 +118,10 @@ pub enum Error {
     #[cfg(feature = "alloc")]
     #[error("{0}")]
     Setting(Message),
+    /// A device, queue or buffer cannot be shared with other code that uses wgpu.
+    #[cfg(feature = "alloc")]
+    #[error("cannot share with wgpu: {0}")]
+    Interop(Message),
     /// A driver failed in a way that has no variant of its own.
     #[cfg(feature = "alloc")]
     #[error("the driver failed: {0}")]

@@ -40,8 +40,11 @@ impl Shader {
     pub const FIRST_BUFFER: u32 = 3;
     /// How many words of the arguments come before the lengths of the slices.
     pub const HEADER_WORDS: usize = 8;
-    /// The size of each bound buffer must be a multiple of this many bytes, and not zero.
+    /// A bound buffer is large enough if it is padded to a multiple of this many bytes, and not zero.
     pub const PADDING: u64 = 16;
+    /// The statement that says which tile a workgroup runs. A driver may put its own in its place.
+    pub const FIND_TILE: &str =
+        "let tile = vec3(args.first_x, args.first_y, args.first_z) + workgroup;";
 }
 
 /// Keeps a shader or drops it, as the `wgsl` feature says.

@@ -2,7 +2,7 @@
 
 use crate::basic::{add, pick};
 use crate::{driver, open, open_with};
-use kernlet::{Error, FaultKind};
+use kernlet::{Error, FaultKind, Limit};
 
 #[kernlet::kernels]
 mod waiting {
@@ -75,8 +75,7 @@ fn a_fault_reaches_only_what_depends_on_it() -> Result<(), Error> {
         for _ in 0..others {
             pick(&x, 0, &mut other).launch(&device, 1)?;
         }
-        let launch = pick(&bad, 0, &mut derived).launch(&device, 1);
-        assert_eq!(launch.is_err(), others > 1000, "a launch gives a fault that is already known");
+        pick(&bad, 0, &mut derived).launch(&device, 1)?;
         assert_eq!((device.read(&early)?, device.read(&other)?), (vec![0], vec![5]));
         for spoiled in [&bad, &derived, &bad] {
             assert_eq!(faulted_in(device.read(spoiled)), ("pick", "x"));
@@ -141,7 +140,7 @@ fn large_copies_go_in_chunks() -> Result<(), Error> {
     let bytes = Vec::from_iter(0..=250u8).repeat(140_001);
     assert!(device.read(&device.upload(&bytes)?)? == bytes);
     assert!(driver(&device).submissions() >= 5);
-    let error = Error::OutOfMemory { requested: (1 << 26) + 1, limit: 1 << 26 };
+    let error = Error::limit(Limit::BufferBytes, (1 << 26) + 1, 1 << 26);
     assert_eq!(device.zeros::<u8>((1 << 26) + 1).err(), Some(error));
     Ok(())
 }

@@ -106,7 +106,7 @@ fn a_launch_over_a_limit_is_refused_and_loses_nothing() -> Result<(), Error> {
     let launch = demanding::hoard(0, &mut y).launch(&device, 64);
     assert_eq!(launch, over(Limit::GroupMemory, 32768, 16352));
     let launch = pick(&large, 0, &mut y).launch(&device, 1);
-    assert_eq!(launch, over(Limit::BindingBytes("x"), 4112, 4096));
+    assert_eq!(launch, over(Limit::BindingBytes("x"), 4100, 4096));
     let launch = demanding::many_words([0; 100], 0, &mut y).launch(&device, 1);
     assert_eq!(launch, over(Limit::ArgumentBytes, 448, 256));
 

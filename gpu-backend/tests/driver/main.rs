@@ -1,7 +1,5 @@
 //! The driver, on devices opened with the features and limits that each test needs.
 
-extern crate kernlet_kernel as kernlet;
-
 mod batches;
 #[path = "../common/mod.rs"]
 mod common;
@@ -9,14 +7,14 @@ mod limits;
 mod rounding;
 mod vectors;
 
-use kernlet_gpu::{Adapter, Gpu};
-use kernlet_runtime::Device;
+use kernlet::Device;
+use kernlet::interop::{Adapter, Gpu, adapters};
 use std::sync::LazyLock;
 use wgpu::{Features, Limits};
 
 /// A new device on the first adapter, with whatever `lessen` leaves it.
 fn open_with(lessen: impl FnOnce(&mut Features, &mut Limits)) -> Option<Device> {
-    static ADAPTERS: LazyLock<Vec<Adapter>> = LazyLock::new(kernlet_gpu::adapters);
+    static ADAPTERS: LazyLock<Vec<Adapter>> = LazyLock::new(adapters);
     let adapter = common::gpu_or_skip(ADAPTERS.first())?;
     let (mut features, mut limits) = (adapter.features(), adapter.limits());
     lessen(&mut features, &mut limits);

@@ -60,7 +60,7 @@ pub struct Dispatch<'a> {
 
 impl Dispatch<'_> {
     /// How many elements each slice argument has.
-    pub fn lengths(&self) -> impl Iterator<Item = u32> {
+    pub fn lengths(&self) -> impl Iterator<Item = u32> + Clone {
         let pairs = self.buffers.iter().zip(self.kernel.buffers);
         // None has more than 32 bits of elements, but it may have more bytes.
         pairs.map(|(region, it)| (region.bytes() / it.element_size.max(1) as usize) as u32)

@@ -7,6 +7,7 @@
 use super::{Held, MAX_REGIONS, Region, Role, Sequence};
 use crate::sync::Arc;
 use crate::sync::Ordering::{Relaxed, Release};
+use core::task::Waker;
 use kernlet_kernel::Error;
 
 /// Updates the marks of a command's regions, and gives the first cause of its failure.
@@ -39,12 +40,15 @@ pub struct Pending {
     /// How many commands came before it in its stream.
     position: u32,
     is_recorded: bool,
+    /// Whether the driver wakes the task that awaits it.
+    is_quiet: bool,
 }
 
 impl Pending {
     pub(super) fn new(regions: &[Region<'_>], stream: &Arc<Sequence>) -> Self {
         let (held, position) = (heapless::Vec::new(), stream.issue());
-        let mut pending = Self { held, stream: stream.clone(), position, is_recorded: false };
+        let mut pending =
+            Self { held, stream: stream.clone(), position, is_recorded: false, is_quiet: false };
         pending.held.extend(regions.iter().filter_map(Region::hold));
         for held in pending.overwritten() {
             held.block.queued_overwrites.fetch_add(1, Relaxed);
@@ -61,6 +65,16 @@ impl Pending {
     /// with no lock held.
     pub fn settle(mut self, outcome: Result<(), Error>) {
         self.record(outcome);
+    }
+
+    /// Like [`settle`](Self::settle), for a driver that settles under a lock. It gives the task to
+    /// wake once that is released.
+    #[must_use = "the task sleeps until it is woken"]
+    pub fn settle_quietly(mut self, outcome: Result<(), Error>) -> Option<Waker> {
+        let stream = self.stream.clone();
+        self.is_quiet = true;
+        self.settle(outcome);
+        stream.take_waker()
     }
 
     /// Its regions, in the command's order.
@@ -102,5 +116,8 @@ impl Drop for Pending {
         // Whoever sees that the command is finished also sees its memory given back.
         self.held.clear();
         self.stream.settle_one();
+        if !self.is_quiet {
+            self.stream.take_waker().into_iter().for_each(Waker::wake);
+        }
     }
 }

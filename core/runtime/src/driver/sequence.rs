@@ -78,9 +78,10 @@ impl Sequence {
 
     pub(super) fn settle_one(&self) {
         self.settled.fetch_add(1, Release);
-        if let Some(waker) = self.inbox.as_ref().and_then(|inbox| inbox.waker.with(Option::take)) {
-            waker.wake();
-        }
+    }
+
+    pub(super) fn take_waker(&self) -> Option<Waker> {
+        self.inbox.as_ref()?.waker.with(Option::take)
     }
 
     pub(super) fn has_settled(&self, count: u32) -> bool {
