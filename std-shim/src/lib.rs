@@ -23,6 +23,7 @@ pub mod interop;
 #[cfg(feature = "std")]
 mod pool;
 pub mod registry;
+pub mod stats;
 mod system;
 
 pub use choice::{Choice, best, choose, devices};
@@ -30,8 +31,8 @@ pub use cpus::{cpu, cpu_with};
 pub use gpus::gpu;
 pub use kernlet_kernel::*;
 pub use kernlet_runtime::{
-    Buffer, Constant, Device, DeviceKind, Event, Logger, MemoryReport, Progress, Properties,
-    Reading, Recording, Stream, View, ViewMut,
+    Board, Buffer, Constant, Device, DeviceKind, Event, Logger, MemoryReport, Progress, Properties,
+    Reading, Recording, Stream, View, ViewMut, set_board,
 };
 
 #[cfg(doctest)]

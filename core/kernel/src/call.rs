@@ -3,7 +3,7 @@
 use crate::argument::{Binding, Place};
 use crate::descriptor::{Descriptor, Job, RawBuffer};
 use crate::lang::pack::{Scalar, check_size};
-use crate::{Error, Grid, Input, Limit, Simd};
+use crate::{Cost, Error, Grid, Input, Limit, Simd};
 use core::marker::PhantomData;
 use core::mem::MaybeUninit;
 
@@ -42,6 +42,7 @@ pub struct Call<'a, K: Kernel> {
     /// The first `usize` argument that does not fit in 32 bits.
     oversized: Option<(&'static str, usize)>,
     scalars: &'static [Scalar],
+    cost: Cost,
     borrow: PhantomData<&'a mut [u8]>,
 }
 
@@ -57,7 +58,14 @@ impl<K: Kernel> Call<'_, K> {
         oversized: Option<(&'static str, usize)>,
         scalars: &'static [Scalar],
     ) -> Self {
-        Self { bindings, words, oversized, scalars, borrow: PhantomData }
+        Self { bindings, words, oversized, scalars, cost: Cost::default(), borrow: PhantomData }
+    }
+
+    /// Declares how much work the launch does, so that a profile can say how near the device's
+    /// roofline it comes, and a tune can stop when it is near.
+    #[inline]
+    pub fn cost(self, cost: Cost) -> Self {
+        Self { cost, ..self }
     }
 
     /// Starts the kernel on `device`, over a grid of units that is rounded up to whole groups.
@@ -156,7 +164,14 @@ impl<K: Kernel> Call<'_, K> {
     #[inline(always)]
     fn over(&self, extent: Extent) -> Launch<'_> {
         let (bindings, words) = (self.bindings.as_ref(), self.words.as_ref());
-        Launch { kernel: K::DESCRIPTOR, bindings, words, scalars: self.scalars, extent }
+        Launch {
+            kernel: K::DESCRIPTOR,
+            bindings,
+            words,
+            scalars: self.scalars,
+            cost: self.cost,
+            extent,
+        }
     }
 }
 
@@ -177,6 +192,7 @@ pub struct Launch<'a> {
     bindings: &'a [Binding],
     words: &'a [u32],
     scalars: &'static [Scalar],
+    cost: Cost,
     extent: Extent,
 }
 
@@ -203,6 +219,12 @@ impl Launch<'_> {
     #[inline]
     pub fn scalars(&self) -> &'static [Scalar] {
         self.scalars
+    }
+
+    /// The work that its caller declared, or none.
+    #[inline]
+    pub fn cost(&self) -> Cost {
+        self.cost
     }
 
     /// The size of the grid.

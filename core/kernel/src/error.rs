@@ -95,6 +95,25 @@ pub enum Error {
         /// Which of its devices.
         index: u32,
     },
+    /// A dry run left out the launch that should have written this.
+    #[error("a dry run skipped the launch of `{kernel}` that should have written this")]
+    Skipped {
+        /// The kernel.
+        kernel: &'static str,
+    },
+    /// A guard that is open has another mode, or another collector.
+    #[error(
+        "cannot enter {requested} mode: a guard with another mode or collector is open, in {open} mode"
+    )]
+    ModeConflict {
+        /// The open guard's mode.
+        open: &'static str,
+        /// The mode asked for.
+        requested: &'static str,
+    },
+    /// Something must be timed, and there is no clock, or it does not advance.
+    #[error("there is no clock to measure with: firmware supplies one with `set_board`")]
+    NoClock,
     /// A driver did not do what the `Driver` trait asks.
     #[error("the driver broke a rule: {rule}")]
     BrokenDriver {

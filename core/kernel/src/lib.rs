@@ -10,6 +10,7 @@ extern crate alloc;
 
 mod argument;
 mod call;
+mod cost;
 pub mod descriptor;
 mod error;
 mod grid;
@@ -21,6 +22,7 @@ mod simd;
 pub use argument::{Input, Output};
 pub use bytemuck::Pod;
 pub use call::{Call, Kernel};
+pub use cost::{Cost, Element};
 #[cfg(feature = "alloc")]
 pub use error::Message;
 pub use error::{Error, Fault, FaultKind, Limit};

@@ -10,16 +10,19 @@
 
 extern crate alloc;
 
+mod board;
 pub mod cpu;
 mod device;
 pub mod driver;
 mod logger;
 mod memory;
+pub mod observe;
 mod properties;
 pub mod registry;
 mod sync;
 pub mod system;
 
+pub use board::{Board, set_board};
 pub use device::{Device, Progress, Reading, Recording, Stream};
 pub use logger::{Event, Logger};
 pub use memory::{Buffer, Constant, MemoryReport, View, ViewMut};

@@ -5,6 +5,7 @@
 
 use crate::Event;
 use crate::driver::Sequence;
+use crate::observe::Collector;
 use crate::sync::{Arc, Weak};
 use alloc::rc::Rc;
 use alloc::vec::Vec;
@@ -23,6 +24,9 @@ pub trait System: Sync {
 
     /// Wakes every thread that is parked on `key`.
     fn unpark(&self, key: usize);
+
+    /// Nanoseconds since some fixed moment.
+    fn now(&self) -> u64;
 
     /// Lets another thread have this core.
     fn yield_now(&self);
@@ -69,6 +73,8 @@ pub struct Local {
     inside: RefCell<Vec<usize>>,
     /// Its default stream for each service, which is known by that service's common stream.
     streams: RefCell<Vec<(Weak<Sequence>, Arc<Sequence>)>>,
+    /// The collector of the launch that it is inside.
+    pub(crate) running: RefCell<Option<Collector>>,
 }
 
 /// Whoever is calling. With no system that cannot be known, and every caller looks the same.
@@ -82,7 +88,7 @@ impl Caller {
     }
 
     #[inline]
-    fn local(&self) -> Option<&Local> {
+    pub(crate) fn local(&self) -> Option<&Local> {
         self.0.as_deref().filter(|_| THREADED)
     }
 

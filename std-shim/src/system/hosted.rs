@@ -6,8 +6,9 @@ use kernlet_runtime::system::{Local, System};
 use std::panic::{self, AssertUnwindSafe};
 use std::rc::Rc;
 use std::string::String;
-use std::sync::{Condvar, Mutex, PoisonError};
+use std::sync::{Condvar, LazyLock, Mutex, PoisonError};
 use std::thread;
+use std::time::Instant;
 
 pub(super) struct Hosted;
 
@@ -32,6 +33,11 @@ impl System for Hosted {
         let (lock, woken) = berth(key);
         drop(lock.lock());
         woken.notify_all();
+    }
+
+    fn now(&self) -> u64 {
+        static EPOCH: LazyLock<Instant> = LazyLock::new(Instant::now);
+        EPOCH.elapsed().as_nanos() as u64
     }
 
     fn yield_now(&self) {

@@ -6,6 +6,7 @@ use crate::driver::{Command, MAX_REGIONS, Op, Pending, Sequence};
 use crate::sync::Arc;
 use crate::sync::Ordering::{Relaxed, Release};
 use crate::system;
+use kernlet_kernel::Cost;
 use kernlet_kernel::descriptor::Descriptor;
 
 /// The most bytes of arguments, or of a pattern, that a job has room for.
@@ -44,7 +45,7 @@ impl Order {
     fn op(&self) -> Op<'_> {
         match *self {
             Self::Launch { kernel, ref words, groups } => {
-                Op::Launch { kernel, words, scalars: &[], groups }
+                Op::Launch { kernel, words, scalars: &[], cost: Cost::default(), groups }
             }
             Self::Fill(ref pattern) => Op::Fill(pattern),
             Self::Copy => Op::Copy,
@@ -95,7 +96,8 @@ impl Job {
             let deliver = |bytes: &[u8]| pending.deliver(0, bytes);
             // SAFETY: it is this job's turn at each of its blocks.
             let perform = || unsafe { engine.0.perform(order.op().with(&regions), &deliver) };
-            outcome = system::catch(perform).flatten();
+            let charged = || pending.running(|| pending.note.timing(perform))?;
+            outcome = system::catch(charged).flatten();
         }
         // The marks are updated before the next command can see them.
         pending.record(outcome);

@@ -88,11 +88,9 @@ impl Driver for Cpu {
                 QUEUE.turn(regions, stream)?
             }
         };
-        let outcome = match command.is_spoiled() {
-            true => Ok(()),
-            // SAFETY: it is this command's turn.
-            false => unsafe { self.0.perform(work, &|bytes| command.deliver(0, bytes)) },
-        };
+        // SAFETY: it is this command's turn.
+        let perform = || unsafe { self.0.perform(work, &|bytes| command.deliver(0, bytes)) };
+        let outcome = if command.is_spoiled() { Ok(()) } else { command.0.note.timing(perform) };
         command.settle(outcome);
         Ok(())
     }

@@ -52,7 +52,10 @@ impl Device {
             return Err(Error::WrongDevice { argument: parameter.name });
         }
         let mut once = |command: Command<'_>| take.take().map_or(Ok(()), |take| take(command));
-        self.enter(|_| hand_over(op, &regions, &Arc::default(), None, &mut once))
+        self.enter(|stream| {
+            let Some(note) = self.note(op, &regions, stream)? else { return Ok(()) };
+            hand_over(op, &regions, &Arc::default(), None, &note, &mut once)
+        })
     }
 
     /// Lists the regions of a launch, and gives the rest of it, unless its grid is empty.
@@ -78,8 +81,8 @@ impl Device {
                 None
             }
         };
-        let (words, scalars) = (launch.words(), launch.scalars());
-        Ok(Some(Op::Launch { kernel, words, scalars, groups }))
+        let (words, scalars, cost) = (launch.words(), launch.scalars(), launch.cost());
+        Ok(Some(Op::Launch { kernel, words, scalars, cost, groups }))
     }
 
     /// Copies the slices among `regions` to the device, launches, and copies back those written.

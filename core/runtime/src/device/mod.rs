@@ -2,6 +2,7 @@
 
 mod allocate;
 mod launch;
+mod observed;
 mod reading;
 mod recording;
 mod stream;
@@ -14,7 +15,8 @@ pub use stream::{Progress, Stream};
 
 use crate::driver::{Driver, Fence, Sequence};
 use crate::memory::Pool;
-use crate::registry::{self, DeviceId, Handle, Service};
+use crate::observe::Capture;
+use crate::registry::{self, DeviceId, Handle, Service, WeakHandle};
 use crate::sync::Arc;
 use crate::{Logger, Properties, system};
 use alloc::boxed::Box;
@@ -35,6 +37,22 @@ const IDLE_BLOCKS: usize = 256;
 pub struct Device {
     handle: Handle<DeviceService>,
     route: Route,
+    /// The mode and collector of its launches, unless they are those of the open guard.
+    pinned: Option<Capture>,
+}
+
+/// Knows a device, and does not keep it open.
+#[derive(Clone, PartialEq)]
+pub(crate) struct WeakDevice(WeakHandle<DeviceService>);
+
+impl WeakDevice {
+    pub(crate) fn upgrade(&self) -> Option<Device> {
+        self.0.upgrade().map(Device::of)
+    }
+
+    pub(crate) fn is(&self, device: &Device) -> bool {
+        self.0.is(&device.handle)
+    }
 }
 
 /// Where a handle's commands go.
@@ -90,7 +108,7 @@ pub fn open_shared<D: Driver>(
 
 impl Device {
     fn of(handle: Handle<DeviceService>) -> Self {
-        Self { handle, route: Route::Default }
+        Self { handle, route: Route::Default, pinned: None }
     }
 
     /// Like [`open_shared`], but it never waits, so an interrupt can call it. Callers that race
@@ -134,7 +152,7 @@ impl Device {
     /// The device cannot be had, or has failed, or `work` panics.
     pub fn exclusive<R>(&self, work: impl FnOnce(&Device) -> R) -> Result<R, Error> {
         self.handle.exclusive(|token| {
-            let holder = Self { handle: token.clone(), route: self.route.clone() };
+            let holder = Self { handle: token.clone(), ..self.clone() };
             holder.enter(|stream| self.core().driver.wait(&Fence::everything(stream)))?;
             Ok(work(&holder))
         })?
@@ -143,6 +161,10 @@ impl Device {
     #[inline]
     pub(crate) fn core(&self) -> &Core {
         self.handle.utilities()
+    }
+
+    pub(crate) fn downgrade(&self) -> WeakDevice {
+        WeakDevice(self.handle.downgrade())
     }
 
     /// The same device, with no token, stream or recording.

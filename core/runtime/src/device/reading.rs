@@ -3,6 +3,7 @@
 use super::Device;
 use super::submit::hand_over;
 use crate::driver::{Destination, Op, Role, Sequence};
+use crate::observe::Note;
 use crate::sync::Arc;
 use alloc::vec::Vec;
 use core::pin::Pin;
@@ -53,7 +54,9 @@ impl Device {
             let started = Started { data, own, origin: stream.clone(), _device: self.plain() };
             if !is_slice {
                 let driver = &self.core().driver;
-                hand_over(Op::Read, &[region], &started.own, None, &mut |it| driver.submit(it))?;
+                hand_over(Op::Read, &[region], &started.own, None, &Note::None, &mut |it| {
+                    driver.submit(it)
+                })?;
             }
             Ok(started)
         })

@@ -7,9 +7,9 @@ use crate::registry::{Handle, Service};
 use alloc::vec::Vec;
 use core::fmt;
 use core::ops::RangeBounds;
-use kernlet_kernel::Error;
 use kernlet_kernel::descriptor::Descriptor;
 use kernlet_kernel::launch::{Scalar, Value};
+use kernlet_kernel::{Cost, Error};
 
 /// Work that [`Device::record`] has kept, for [`Device::replay`].
 ///
@@ -37,6 +37,7 @@ enum OwnedOp {
         kernel: &'static Descriptor,
         words: Vec<u32>,
         scalars: &'static [Scalar],
+        cost: Cost,
         groups: Option<[u32; 3]>,
     },
     Write(Vec<u8>),
@@ -56,8 +57,8 @@ impl Tape {
     ) -> Result<(), Error> {
         let steps = self.0.as_mut().ok_or(Error::Recording { reason: "it is closed" })?;
         let op = match op {
-            Op::Launch { kernel, words, scalars, groups } => {
-                OwnedOp::Launch { kernel, words: words.into(), scalars, groups }
+            Op::Launch { kernel, words, scalars, cost, groups } => {
+                OwnedOp::Launch { kernel, words: words.into(), scalars, cost, groups }
             }
             Op::Write(bytes) => {
                 let mut copy = device.room_for(bytes.len())?;
@@ -88,8 +89,7 @@ impl Device {
         work: impl FnOnce(&Device) -> Result<(), Error>,
     ) -> Result<Recording, Error> {
         let tape = Handle::new(Tape(Some(Vec::new())), ());
-        let outcome =
-            work(&Self { handle: self.handle.clone(), route: Route::Recording(tape.clone()) });
+        let outcome = work(&Self { route: Route::Recording(tape.clone()), ..self.clone() });
         let steps = tape.submit_and_wait(|tape| tape.0.take())?.unwrap_or_default();
         outcome.map(|()| Recording { device: self.plain(), steps })
     }
@@ -104,8 +104,8 @@ impl Device {
         }
         for Step { op, regions } in &recording.steps {
             let op = match *op {
-                OwnedOp::Launch { kernel, ref words, scalars, groups } => {
-                    Op::Launch { kernel, words, scalars, groups }
+                OwnedOp::Launch { kernel, ref words, scalars, cost, groups } => {
+                    Op::Launch { kernel, words, scalars, cost, groups }
                 }
                 OwnedOp::Write(ref bytes) => Op::Write(bytes),
                 OwnedOp::Fill(ref pattern) => Op::Fill(pattern),
@@ -125,7 +125,7 @@ impl Device {
     /// This handle, or if it is recording, one that does the work.
     pub(super) fn unrecorded(&self) -> Self {
         match self.route {
-            Route::Recording(_) => Self::of(self.handle.clone()),
+            Route::Recording(_) => Self { route: Route::Default, ..self.clone() },
             _ => self.clone(),
         }
     }

@@ -45,7 +45,7 @@ impl Device {
             Route::Recording(_) => self.route.clone(),
             _ => Route::Stream(Arc::default()),
         };
-        Stream(Self { handle: self.handle.clone(), route })
+        Stream(Self { route, ..self.clone() })
     }
 
     /// Waits for the work submitted to this stream so far. Other threads can go on submitting.

@@ -4,6 +4,7 @@ use super::{Device, Route};
 use crate::Event;
 use crate::driver::{Command, Fence, Op, Region, Role, Sequence, Submission, Waiter};
 use crate::memory::Span;
+use crate::observe::{Note, with_running};
 use crate::sync::Arc;
 use crate::system::{self, Caller};
 use core::cell::Cell;
@@ -55,7 +56,8 @@ impl Device {
         }
         let driver = &self.core().driver;
         self.enter(|stream| {
-            hand_over(op, regions, stream, waiter, &mut |command| driver.submit(command))?;
+            let Some(note) = self.note(op, regions, stream)? else { return Ok(()) };
+            hand_over(op, regions, stream, waiter, &note, &mut |command| driver.submit(command))?;
             let Some(waiter) = waiter else { return Ok(()) };
             let outcome = match waiter.kept.get() {
                 Some(own) => self.wait_for(own).and_then(|()| own.failure.take()),
@@ -121,10 +123,16 @@ pub(super) fn hand_over(
     regions: &[Region<'_>],
     stream: &Arc<Sequence>,
     waiter: Option<&Waiter>,
+    note: &Note,
     take: Taker<'_>,
 ) -> Result<(), Error> {
-    let submission = Submission { op, regions, stream, waiter, is_accepted: Cell::new(false) };
-    let error = match system::catch(|| take(Command(&submission))) {
+    let submission =
+        Submission { op, regions, stream, waiter, note, is_accepted: Cell::new(false) };
+    let taken = system::catch(|| with_running(note.collector(), || take(Command(&submission)))?);
+    if submission.is_accepted.get() {
+        note.count();
+    }
+    let error = match taken {
         Ok(Ok(())) if !submission.is_accepted.get() => {
             Error::BrokenDriver { rule: "a command must be settled, kept or refused" }
         }

@@ -2,12 +2,13 @@
 
 use super::pending::{self, Pending};
 use super::{Destination, Region, Role, Sequence};
+use crate::observe::Note;
 use crate::sync::Arc;
 use crate::sync::Ordering::Acquire;
 use core::cell::{Cell, OnceCell};
-use kernlet_kernel::Error;
 use kernlet_kernel::descriptor::Descriptor;
 use kernlet_kernel::launch::Scalar;
+use kernlet_kernel::{Cost, Error};
 
 /// The work in a [`Command`].
 #[derive(Clone, Copy)]
@@ -85,6 +86,7 @@ pub(crate) enum Op<'a> {
         kernel: &'static Descriptor,
         words: &'a [u32],
         scalars: &'static [Scalar],
+        cost: Cost,
         groups: Option<[u32; 3]>,
     },
     Write(&'a [u8]),
@@ -117,6 +119,7 @@ pub(crate) struct Submission<'a> {
     pub(crate) stream: &'a Arc<Sequence>,
     /// Present if the outcome goes to the caller, and not to the stream.
     pub(crate) waiter: Option<&'a Waiter>,
+    pub(crate) note: &'a Note,
     /// Whether the driver has settled it or kept it.
     pub(crate) is_accepted: Cell<bool>,
 }
@@ -166,6 +169,17 @@ impl<'a> Command<'a> {
             .any(|block| block.queued_overwrites.load(Acquire) == 0 && block.mark.check().is_err())
     }
 
+    /// Whether it is a launch whose collector wants to be told [its time](Self::charge).
+    pub fn is_timed(&self) -> bool {
+        self.0.note.is_timed()
+    }
+
+    /// Says when the launch started, in nanoseconds on any one clock of the device's, and how many
+    /// it took. Call this at most once, before settling it.
+    pub fn charge(&self, start: u64, nanoseconds: u64) {
+        self.0.note.charge(start, nanoseconds);
+    }
+
     /// Hands over bytes of a [`Work::Read`], which start this far into its region.
     pub fn deliver(&self, offset: usize, bytes: &[u8]) {
         match self.0.waiter.and_then(|waiter| waiter.destination) {
@@ -180,10 +194,11 @@ impl<'a> Command<'a> {
     #[inline]
     pub fn settle(self, outcome: Result<(), Error>) {
         self.0.is_accepted.set(true);
+        let outcome = self.0.note.outcome(outcome);
         if let Err(cause) = pending::spread(self.0.regions.iter().copied(), outcome) {
             match self.0.waiter {
                 Some(waiter) => waiter.failure.set(Some(cause)),
-                None => self.0.stream.failure.set(&cause),
+                None => self.0.stream.fail(&cause),
             }
         }
     }
@@ -198,6 +213,6 @@ impl<'a> Command<'a> {
                 .kept
                 .get_or_init(|| Arc::new(unsafe { Sequence::with_inbox(waiter.destination) }))
         });
-        Pending::new(self.0.regions, stream)
+        Pending::new(self.0.regions, stream, self.0.note.clone())
     }
 }

@@ -16,10 +16,12 @@ pub(crate) use region::{Held, MAX_REGIONS, Role};
 pub(crate) use sequence::{Destination, Sequence};
 
 use crate::Properties;
+use crate::observe::Settlement;
 use alloc::boxed::Box;
 use core::alloc::Layout;
 use core::any::Any;
 use kernlet_kernel::Error;
+use kernlet_kernel::descriptor::Descriptor;
 
 /// One buffer's memory, of whatever type its driver likes. It is freed by dropping it, which
 /// happens only once no [`Pending`] command needs it.
@@ -46,6 +48,16 @@ pub trait Driver: Any + Send + Sync {
     /// # Errors
     /// [`Error::OutOfMemory`], or the device has failed.
     fn allocate(&self, layout: Layout) -> Result<Memory, Error>;
+
+    /// Builds whatever launching the kernel needs, and says whether that was
+    /// [made](Settlement::Made) or [loaded](Settlement::Loaded). It is called for dry runs and for
+    /// statistics; `submit` must work without it.
+    ///
+    /// # Errors
+    /// A launch of the kernel would be refused.
+    fn prepare(&self, _kernel: &'static Descriptor) -> Result<Settlement, Error> {
+        Ok(Settlement::Loaded)
+    }
 
     /// Does the command, or queues it. A queue must be bounded: when it is full, wait.
     ///

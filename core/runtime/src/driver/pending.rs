@@ -5,6 +5,7 @@
 //! reaches the commands that used its results, and never those that came before it.
 
 use super::{Held, MAX_REGIONS, Region, Role, Sequence};
+use crate::observe::{Note, with_running};
 use crate::sync::Arc;
 use crate::sync::Ordering::{Relaxed, Release};
 use core::task::Waker;
@@ -39,16 +40,23 @@ pub struct Pending {
     pub(crate) stream: Arc<Sequence>,
     /// How many commands came before it in its stream.
     position: u32,
+    pub(crate) note: Note,
     is_recorded: bool,
     /// Whether the driver wakes the task that awaits it.
     is_quiet: bool,
 }
 
 impl Pending {
-    pub(super) fn new(regions: &[Region<'_>], stream: &Arc<Sequence>) -> Self {
+    pub(super) fn new(regions: &[Region<'_>], stream: &Arc<Sequence>, note: Note) -> Self {
         let (held, position) = (heapless::Vec::new(), stream.issue());
-        let mut pending =
-            Self { held, stream: stream.clone(), position, is_recorded: false, is_quiet: false };
+        let mut pending = Self {
+            held,
+            stream: stream.clone(),
+            position,
+            note,
+            is_recorded: false,
+            is_quiet: false,
+        };
         pending.held.extend(regions.iter().filter_map(Region::hold));
         for held in pending.overwritten() {
             held.block.queued_overwrites.fetch_add(1, Relaxed);
@@ -59,6 +67,25 @@ impl Pending {
     /// As [`Command::deliver`](super::Command::deliver).
     pub fn deliver(&self, offset: usize, bytes: &[u8]) {
         self.stream.deliver(offset, bytes);
+    }
+
+    /// As [`Command::is_timed`](super::Command::is_timed).
+    pub fn is_timed(&self) -> bool {
+        self.note.is_timed()
+    }
+
+    /// As [`Command::charge`](super::Command::charge).
+    pub fn charge(&self, start: u64, nanoseconds: u64) {
+        self.note.charge(start, nanoseconds);
+    }
+
+    /// Calls `work` as part of this command, on whatever thread: its collector is the
+    /// [running](crate::observe::Collector::running) one meanwhile, as it is inside `submit`.
+    ///
+    /// # Errors
+    /// [`Error::Busy`] if there is no operating system, and eight launches are under way already.
+    pub fn running<R>(&self, work: impl FnOnce() -> R) -> Result<R, Error> {
+        with_running(self.note.collector(), work)
     }
 
     /// As [`Command::settle`](super::Command::settle). This may wake a task, so it is best called
@@ -95,8 +122,8 @@ impl Pending {
     /// The first half of settling. Dropping is the second, which tells the stream.
     pub(crate) fn record(&mut self, outcome: Result<(), Error>) {
         self.is_recorded = true;
-        if let Err(cause) = spread(self.regions(), outcome) {
-            self.stream.failure.set(&cause);
+        if let Err(cause) = spread(self.regions(), self.note.outcome(outcome)) {
+            self.stream.fail(&cause);
         }
         for held in self.overwritten() {
             held.block.queued_overwrites.fetch_sub(1, Release);

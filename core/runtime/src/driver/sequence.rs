@@ -5,6 +5,7 @@ use crate::sync::Ordering::{Acquire, Relaxed, Release};
 use crate::sync::{Arc, AtomicU32, Cause, Lock, has_reached};
 use core::ptr::NonNull;
 use core::task::Waker;
+use kernlet_kernel::Error;
 use spin::mutex::SpinMutex;
 
 /// The completion sequence of one stream. It counts the commands that drivers have kept: one that
@@ -69,6 +70,13 @@ impl Sequence {
     pub(crate) fn register(&self, waker: &Waker) {
         let waker = waker.clone();
         drop(self.inbox.as_ref().map(|inbox| inbox.waker.with(|kept| kept.replace(waker))));
+    }
+
+    /// Keeps a command's failure for `sync` and `poll`. A dry run has not failed by skipping work.
+    pub(super) fn fail(&self, cause: &Error) {
+        if self.inbox.is_some() || !matches!(cause, Error::Skipped { .. }) {
+            self.failure.set(cause);
+        }
     }
 
     /// Counts a new command, and gives how many came before it.

@@ -3,7 +3,7 @@
 use super::Service;
 use super::gate::{Gate, Pass, Task, Token};
 use crate::driver::Sequence;
-use crate::sync::Arc;
+use crate::sync::{Arc, Weak};
 use crate::system::{self, Caller};
 use alloc::boxed::Box;
 use core::fmt;
@@ -116,9 +116,38 @@ impl<S: Service> Handle<S> {
         Self { shared: self.shared.clone(), token: Token::default() }
     }
 
+    pub(crate) fn downgrade(&self) -> WeakHandle<S> {
+        WeakHandle(Arc::downgrade(&self.shared))
+    }
+
     /// The caller must have the turn.
     fn run<R>(&self, task: impl FnOnce(&mut S) -> R) -> Result<R, Error> {
         system::catch(|| task(&mut self.shared.service.lock()))
+    }
+}
+
+/// Knows a service, and does not keep it alive.
+pub(crate) struct WeakHandle<S: Service>(Weak<Shared<S>>);
+
+impl<S: Service> WeakHandle<S> {
+    pub(crate) fn upgrade(&self) -> Option<Handle<S>> {
+        Some(Handle { shared: self.0.upgrade()?, token: Token::default() })
+    }
+
+    pub(crate) fn is(&self, handle: &Handle<S>) -> bool {
+        self.0.as_ptr() == Arc::as_ptr(&handle.shared)
+    }
+}
+
+impl<S: Service> Clone for WeakHandle<S> {
+    fn clone(&self) -> Self {
+        Self(self.0.clone())
+    }
+}
+
+impl<S: Service> PartialEq for WeakHandle<S> {
+    fn eq(&self, other: &Self) -> bool {
+        self.0.as_ptr() == other.0.as_ptr()
     }
 }
 

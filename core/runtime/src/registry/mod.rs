@@ -7,6 +7,7 @@ mod gate;
 mod handle;
 
 pub use handle::Handle;
+pub(crate) use handle::WeakHandle;
 
 use crate::sync::{Lock, Signal};
 use crate::system::{self, Caller};

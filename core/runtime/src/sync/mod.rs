@@ -1,10 +1,12 @@
 //! What threads and interrupts share state through.
 
 mod cause;
+mod chain;
 mod lock;
 mod signal;
 
 pub(crate) use cause::Cause;
+pub(crate) use chain::{Chain, Link};
 pub(crate) use lock::Lock;
 pub(crate) use portable_atomic::{AtomicBool, AtomicU32, AtomicUsize, Ordering, fence};
 pub(crate) use portable_atomic_util::{Arc, Weak};
