@@ -11,6 +11,7 @@
 extern crate alloc;
 
 mod board;
+pub mod cache;
 pub mod cpu;
 mod device;
 pub mod driver;
