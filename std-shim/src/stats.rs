@@ -17,3 +17,7 @@ pub fn observe(mode: Mode, collector: &Collector) -> Result<Guard, Error> {
     system::install();
     kernlet_runtime::observe::observe(mode, collector)
 }
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/profiling.md")]
+struct Manual;

@@ -27,7 +27,7 @@ impl Device {
         self.unrecorded().stream().pinned(capture)
     }
 
-    /// What to hand a launch over with, or `None` if it has been skipped instead.
+    /// What to hand a command over with, or `None` if it has been skipped instead.
     #[inline]
     pub(super) fn note(
         &self,
@@ -35,10 +35,13 @@ impl Device {
         regions: &[Region<'_>],
         stream: &Arc<Sequence>,
     ) -> Result<Option<Note>, Error> {
-        let Op::Launch { kernel, cost, .. } = op else { return Ok(Some(Note::None)) };
-        match self.capture() {
-            Capture { mode: Mode::Execute, collector: None, .. } => Ok(Some(Note::None)),
-            capture => self.note_under(&capture, kernel, cost, regions, stream),
+        match (op, self.capture()) {
+            (_, Capture { mode: Mode::Execute, collector: None, .. }) => Ok(Some(Note::None)),
+            (Op::Launch { kernel, cost, .. }, capture) => {
+                self.note_under(&capture, kernel, cost, regions, stream)
+            }
+            (_, Capture { mode: Mode::Execute, .. }) => Ok(Some(Note::None)),
+            _ => Ok(Some(Note::Dry)),
         }
     }
 

@@ -123,7 +123,7 @@ impl Pending {
     pub(crate) fn record(&mut self, outcome: Result<(), Error>) {
         self.is_recorded = true;
         if let Err(cause) = spread(self.regions(), self.note.outcome(outcome)) {
-            self.stream.fail(&cause);
+            self.stream.fail(&cause, &self.note);
         }
         for held in self.overwritten() {
             held.block.queued_overwrites.fetch_sub(1, Release);

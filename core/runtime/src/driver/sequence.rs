@@ -1,6 +1,7 @@
 //! How far a stream has got.
 
 use crate::memory::Block;
+use crate::observe::Note;
 use crate::sync::Ordering::{Acquire, Relaxed, Release};
 use crate::sync::{Arc, AtomicU32, Cause, Lock, has_reached};
 use core::ptr::NonNull;
@@ -73,8 +74,8 @@ impl Sequence {
     }
 
     /// Keeps a command's failure for `sync` and `poll`. A dry run has not failed by skipping work.
-    pub(super) fn fail(&self, cause: &Error) {
-        if self.inbox.is_some() || !matches!(cause, Error::Skipped { .. }) {
+    pub(super) fn fail(&self, cause: &Error, note: &Note) {
+        if self.inbox.is_some() || !(note.is_dry() && matches!(cause, Error::Skipped { .. })) {
             self.failure.set(cause);
         }
     }

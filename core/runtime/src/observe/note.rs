@@ -16,6 +16,8 @@ pub(crate) enum Note {
     /// It stands in for a launch of this kernel that a dry run left out, and spoils what that would
     /// have written.
     Skipped(&'static str),
+    /// It is a transfer in a dry run.
+    Dry,
 }
 
 impl Note {
@@ -33,6 +35,10 @@ impl Note {
     #[inline]
     pub(crate) fn is_timed(&self) -> bool {
         self.collector().is_some_and(|collector| collector.0.log.is_some())
+    }
+
+    pub(crate) fn is_dry(&self) -> bool {
+        matches!(self, Self::Skipped(_) | Self::Dry)
     }
 
     /// The outcome to settle the command with, given its driver's.
