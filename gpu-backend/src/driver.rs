@@ -235,6 +235,8 @@ pub(crate) fn describe(
     };
     let largest = limits.max_buffer_size / Shader::PADDING * Shader::PADDING;
     let mut properties = Properties::new(info.name, kind, info.backend.to_str(), largest);
+    let wgpu::AdapterInfo { vendor, device, driver, driver_info, .. } = info;
+    properties.fingerprint = format!("{vendor:04x}:{device:04x} {driver:?} {driver_info:?}");
     properties.has_f64 = features.contains(FLOAT64);
     properties.has_i64 = features.contains(Features::SHADER_INT64);
     properties

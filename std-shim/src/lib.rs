@@ -12,6 +12,7 @@ extern crate alloc;
 #[cfg(feature = "std")]
 extern crate std;
 
+pub mod cache;
 mod choice;
 mod cpus;
 #[cfg(feature = "std")]

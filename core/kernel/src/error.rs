@@ -114,6 +114,16 @@ pub enum Error {
     /// Something must be timed, and there is no clock, or it does not advance.
     #[error("there is no clock to measure with: firmware supplies one with `set_board`")]
     NoClock,
+    /// The cache cannot use a bundle, a name or an entry.
+    #[error("the cache: {reason}")]
+    Cache {
+        /// Why not.
+        reason: &'static str,
+    },
+    /// A store of the cache, or a bundle's file, cannot be read or written.
+    #[cfg(feature = "alloc")]
+    #[error("the cache: {0}")]
+    Store(Message),
     /// A driver did not do what the `Driver` trait asks.
     #[error("the driver broke a rule: {rule}")]
     BrokenDriver {

@@ -17,6 +17,12 @@ pub trait Board: Sync {
         None
     }
 
+    /// The part's name, such as `STM32F411`. Figures that were measured on one are not used on
+    /// another, which matters when one bundle is embedded in the firmware of several.
+    fn model(&self) -> &str {
+        ""
+    }
+
     /// Which core is calling, on a part that runs kernels on several.
     fn core(&self) -> usize {
         0

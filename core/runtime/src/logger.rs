@@ -17,6 +17,8 @@ pub enum Event<'a> {
     Allocated(usize),
     /// It gave a caller this error.
     Failed(&'a Error),
+    /// A warning: the cache could not give or keep a result, which costs a measurement.
+    CacheFailed(&'a Error),
 }
 
 impl fmt::Display for Event<'_> {
@@ -25,6 +27,7 @@ impl fmt::Display for Event<'_> {
             Self::Launched(kernel) => write!(f, "launched `{kernel}`"),
             Self::Allocated(bytes) => write!(f, "allocated {bytes} bytes"),
             Self::Failed(error) => error.fmt(f),
+            Self::CacheFailed(error) => write!(f, "{error}; results may be measured again"),
         }
     }
 }

@@ -13,6 +13,11 @@ pub struct Properties {
     pub kind: DeviceKind,
     /// How kernels reach it: `native`, or a graphics API such as `vulkan`.
     pub backend: &'static str,
+    /// What tells this hardware, and its driver, from others with the same name. It is the same in
+    /// every run, and empty if nothing is known.
+    pub fingerprint: String,
+    /// The bytes of memory that it has, or else the most in one buffer. It is the same in every run.
+    pub capacity: u64,
     /// The most bytes in one buffer.
     pub max_buffer_bytes: u64,
     /// Whether kernels may use `f64`.
@@ -39,6 +44,8 @@ impl Properties {
             name,
             kind,
             backend,
+            fingerprint: String::new(),
+            capacity: max_buffer_bytes,
             max_buffer_bytes,
             has_f64,
             has_i64,

@@ -4,6 +4,7 @@
 //! its locks, runs all work on its caller, and gives [`Error::Busy`] where it would have to wait.
 
 use crate::Event;
+use crate::cache::Store;
 use crate::driver::Sequence;
 use crate::observe::Collector;
 use crate::sync::{Arc, Weak};
@@ -42,6 +43,9 @@ pub trait System: Sync {
 
     /// Passes on an event from the named device.
     fn log(&self, device: &str, event: &Event<'_>);
+
+    /// Where the cache keeps its entries unless it is told otherwise. `None` means in memory.
+    fn store(&self) -> Option<&'static dyn Store>;
 }
 
 static SYSTEM: spin::Once<&'static dyn System> = spin::Once::new();

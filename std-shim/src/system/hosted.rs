@@ -1,5 +1,6 @@
 //! The runtime's system, on `std`.
 
+use crate::cache::{self, FileStore, Store};
 use crate::pool::STACK_BYTES;
 use crate::{Error, Event, Message};
 use kernlet_runtime::system::{Local, System};
@@ -59,8 +60,15 @@ impl System for Hosted {
     fn log(&self, device: &str, event: &Event<'_>) {
         let level = match event {
             Event::Launched(_) => log::Level::Trace,
+            Event::CacheFailed(_) => log::Level::Warn,
             _ => log::Level::Debug,
         };
         log::log!(target: "kernlet", level, "{device}: {event}");
+    }
+
+    fn store(&self) -> Option<&'static dyn Store> {
+        static FILES: LazyLock<FileStore> =
+            LazyLock::new(|| FileStore::at(cache::folder().as_deref()));
+        Some(&*FILES)
     }
 }

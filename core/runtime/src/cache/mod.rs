@@ -1,40 +1,58 @@
-//! What has been measured, kept for each kind of part.
+//! What has been measured, kept for each kind of part. `docs/cache.md` gives the formats.
+//!
+//! A value is looked for in its part's table, then in the [`Store`], then in the embedded bundle.
+//! The store is called under no lock, and nothing here waits.
 
-// Until the probes and the tuner call it.
-#![allow(dead_code)]
+mod bundle;
+mod contents;
+mod memory;
+mod part;
+mod record;
+mod settings;
+mod store;
+mod table;
+
+pub use bundle::{MAX_BUNDLE_BYTES, use_bundle};
+pub use contents::{Entry, clear, export, import, list};
+pub use memory::MemoryStore;
+pub use settings::{environment, generation, set_enabled, set_environment, set_store};
+pub use store::{Key, MAX_RECORD_BYTES, Store};
 
 use crate::Device;
-use crate::sync::{Chain, Lock};
-use alloc::string::String;
+use table::Place;
 
 /// What an entry holds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[non_exhaustive]
 pub enum Kind {
     /// A figure from a probe.
-    Probe,
+    Probe = 1,
     /// The winner of a tune.
-    Tune,
+    Tune = 2,
 }
+
+const MAX_NAME_BYTES: usize = 48;
+const MAX_VALUE_BYTES: usize = 24;
 
 /// The bytes of an entry.
-pub type Value = heapless::Vec<u8, 24>;
+pub type Value = heapless::Vec<u8, MAX_VALUE_BYTES>;
 
-type Key = (String, Kind, u16, heapless::Vec<u8, 48>);
-
-static ENTRIES: Chain<(Key, Lock<Value>)> = Chain::new();
-
-fn is(key: &Key, device: &Device, kind: Kind, version: u16, name: &[u8]) -> bool {
-    key.0 == device.name() && key.1 == kind && key.2 == version && key.3 == name
+/// The value kept under `name` for parts like `device`. Once it has been found, finding it again
+/// takes no I/O and no allocation.
+///
+/// # Panics
+/// If `name` is over 48 bytes long.
+pub fn get(device: &Device, kind: Kind, version: u16, name: &[u8]) -> Option<Value> {
+    Place::find(device, kind, version, name)?.get()
 }
 
-/// The value kept under `name`, which is at most 48 bytes long.
-pub(crate) fn get(device: &Device, kind: Kind, version: u16, name: &[u8]) -> Option<Value> {
-    let entry = ENTRIES.find(|it| is(&it.0, device, kind, version, name))?;
-    Some(entry.1.with(|value| value.clone()))
-}
-
-/// Keeps `value`, and gives the value that stands: the first writer's, unless `replace`.
-pub(crate) fn put(
+/// Keeps `value`, and gives the value that stands: the first writer's, unless `replace`. The first
+/// value of a `version` drops the part's older ones of that `kind`.
+///
+/// # Panics
+/// If `name` is over 48 bytes long, or `value` over 24.
+pub fn put(
     device: &Device,
     kind: Kind,
     version: u16,
@@ -42,19 +60,9 @@ pub(crate) fn put(
     value: &[u8],
     replace: bool,
 ) -> Value {
-    let value = Value::from_slice(value).expect("a value is at most 24 bytes");
-    let short = heapless::Vec::from_slice(name).expect("a name is at most 48 bytes");
-    let make = || ((device.name().into(), kind, version, short.clone()), Lock::new(value.clone()));
-    let (entry, _) = ENTRIES.find_or_add(|it| is(&it.0, device, kind, version, name), make);
-    entry.1.with(|kept| {
-        if replace {
-            *kept = value;
-        }
-        kept.clone()
-    })
-}
-
-/// Changes whenever the environment, the store or its contents are switched, cleared or imported.
-pub(crate) fn generation() -> u32 {
-    0
+    let Ok(value) = Value::from_slice(value) else { panic!("a cached value is too long") };
+    match Place::find(device, kind, version, name) {
+        Some(place) => place.put(value, replace),
+        None => value,
+    }
 }

@@ -18,7 +18,7 @@ const WORTH_QUEUEING: u64 = 200_000;
 const BYTES_PER_NANOSECOND: u64 = 8;
 
 pub(super) struct Engine {
-    platform: Box<dyn Platform>,
+    pub(super) platform: Box<dyn Platform>,
     pub(super) simd: Simd,
     pub(super) threads: usize,
     pub(super) max_buffer_bytes: u64,

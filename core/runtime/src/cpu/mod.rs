@@ -5,6 +5,7 @@
 
 mod chunks;
 mod engine;
+mod fingerprint;
 mod history;
 mod job;
 mod platform;
@@ -59,7 +60,9 @@ impl Driver for Cpu {
         let count = (THREADED && threads > 1).then(|| threads.to_string() + " threads");
         let name =
             ["CPU (", simd.name(), ", ", count.as_deref().unwrap_or("1 thread"), ")"].concat();
-        let basic = Properties::new(name, DeviceKind::Cpu, "native", max_buffer_bytes);
+        let mut basic = Properties::new(name, DeviceKind::Cpu, "native", max_buffer_bytes);
+        basic.fingerprint = fingerprint::fingerprint(&*self.0.platform);
+        basic.capacity = self.0.platform.capacity().unwrap_or(max_buffer_bytes);
         let (simd, threads) = (Some(simd), Some(threads));
         Properties { has_f64: true, has_i64: true, simd, threads, shares_memory: true, ..basic }
     }

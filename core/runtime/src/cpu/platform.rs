@@ -1,5 +1,7 @@
 //! What the CPU driver asks of the system that it runs on.
 
+use alloc::string::String;
+
 /// Threads, a clock and the size of memory.
 ///
 /// # Safety
@@ -23,6 +25,16 @@ pub unsafe trait Platform: Send + Sync + 'static {
     /// The bytes of memory that the machine has, if that is known. This is asked once.
     fn memory(&self) -> Option<u64> {
         None
+    }
+
+    /// The size of memory as the cache knows it, if `memory` can differ from run to run.
+    fn capacity(&self) -> Option<u64> {
+        None
+    }
+
+    /// The processor's make and model. This is not asked on x86-64, which can say so itself.
+    fn fingerprint(&self) -> String {
+        String::new()
     }
 }
 
