@@ -31,6 +31,7 @@ pub use choice::{Choice, best, choose, devices};
 pub use cpus::{cpu, cpu_with};
 pub use gpus::gpu;
 pub use kernlet_kernel::*;
+pub use kernlet_runtime::probe;
 pub use kernlet_runtime::{
     Board, Buffer, Constant, Device, DeviceKind, Event, Logger, MemoryReport, Progress, Properties,
     Reading, Recording, Stream, View, ViewMut, set_board,

@@ -18,6 +18,7 @@ pub mod driver;
 mod logger;
 mod memory;
 pub mod observe;
+pub mod probe;
 mod properties;
 pub mod registry;
 mod sync;

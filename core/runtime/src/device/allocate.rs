@@ -137,6 +137,19 @@ impl Device {
         }
         Ok(owner)
     }
+
+    /// Zeroed words for probes. They count in the budget until the pool is told to `unreserve`
+    /// them, but never as used, and they are not kept for reuse.
+    pub(crate) fn allocate_apart(&self, bytes: usize) -> Result<Arc<Block>, Error> {
+        let (layout, pool) = (self.layout(bytes / 4, Layout::new::<u32>())?, &self.core().pool);
+        self.enter(|stream| {
+            pool.reserve(bytes, &Supply { device: self, stream })?;
+            let memory = system::catch(|| self.core().driver.allocate(layout)).flatten();
+            let block = memory.and_then(|memory| Block::new(memory, layout, false));
+            block.inspect_err(|_| pool.unreserve(bytes))
+        })
+        .inspect(|_| self.log(Event::Allocated(bytes)))
+    }
 }
 
 fn array(len: usize, element: Layout, largest: u64) -> Result<Layout, Error> {

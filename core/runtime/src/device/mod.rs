@@ -16,6 +16,7 @@ pub use stream::{Progress, Stream};
 use crate::driver::{Driver, Fence, Sequence};
 use crate::memory::Pool;
 use crate::observe::Capture;
+use crate::probe::Holds;
 use crate::registry::{self, DeviceId, Handle, Service, WeakHandle};
 use crate::sync::Arc;
 use crate::{Logger, Properties, system};
@@ -78,6 +79,7 @@ pub(crate) struct Core {
     logger: Logger,
     // Declared ahead of the driver, so that memory is freed while its driver still exists.
     pub(crate) pool: Pool,
+    pub(crate) holds: Holds,
     driver: Box<dyn Driver>,
 }
 
@@ -85,7 +87,7 @@ impl Core {
     fn new(driver: Box<dyn Driver>) -> Self {
         let properties = driver.properties();
         let pool = Pool::new(properties.max_buffer_bytes, system::get().map_or(0, |_| IDLE_BLOCKS));
-        Self { properties, logger: Logger::default(), pool, driver }
+        Self { properties, logger: Logger::default(), pool, holds: Holds::default(), driver }
     }
 }
 

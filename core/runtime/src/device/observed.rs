@@ -27,6 +27,13 @@ impl Device {
         self.unrecorded().stream().pinned(capture)
     }
 
+    /// Builds a kernel for a measurement that a dry run leaves out.
+    pub(crate) fn build(&self, kernel: &'static Descriptor) -> Result<(), Error> {
+        let capture = Capture { mode: Mode::CompileOnly, is_measuring: true, ..self.capture() };
+        self.enter(|stream| self.note_under(&capture, kernel, Cost::default(), &[], stream))?;
+        Ok(())
+    }
+
     /// What to hand a command over with, or `None` if it has been skipped instead.
     #[inline]
     pub(super) fn note(

@@ -149,6 +149,30 @@ impl Pool {
         Ok((block, is_new))
     }
 
+    /// Counts memory that is no part of the pool. Idle blocks go only if the budget needs it.
+    pub(crate) fn reserve(&self, bytes: usize, source: &impl Source) -> Result<(), Error> {
+        let step = |state: &mut State| {
+            let budget = state.report.budget.unwrap_or(u64::MAX);
+            let wanted = state.report.reserved.saturating_add(bytes as u64);
+            if wanted - state.idle_bytes > budget {
+                return Err(state.out_of_memory(bytes, budget));
+            }
+            if wanted > budget {
+                return Ok(state.evict());
+            }
+            state.report.reserved = wanted;
+            Ok(None)
+        };
+        while let Some(block) = self.state.with(step)? {
+            source.release(block);
+        }
+        Ok(())
+    }
+
+    pub(crate) fn unreserve(&self, bytes: usize) {
+        self.state.with(|state| state.report.reserved -= bytes as u64);
+    }
+
     /// One of eight sizes between each power of two and the next, so that at most a ninth is waste.
     fn size_class(&self, layout: Layout) -> Layout {
         let step = (1 << (layout.size() / 8).max(64).ilog2()) as usize;

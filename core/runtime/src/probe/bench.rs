@@ -1,0 +1,178 @@
+//! Setting a probe up, running it and checking it.
+
+use super::hold::Hold;
+use super::kernels::{self, CHAINS, GROUP, STEPS, TILE};
+use super::{Probe, SMALLEST, sample};
+use crate::sync::AtomicU32;
+use crate::sync::Ordering::Relaxed;
+use crate::{Buffer, Device};
+use kernlet_kernel::descriptor::Descriptor;
+use kernlet_kernel::lang::f16;
+use kernlet_kernel::{Element, Error, Kernel};
+
+/// The most rounds of arithmetic in a unit. More work takes more groups.
+const ROUNDS: u32 = 256;
+/// The most repeats, times the tiles of a working set. It keeps every grid within 32 bits.
+const MOST_REPEATS: u32 = 1 << 27;
+
+/// Issues a probe's work so many times over, and gives its bytes, operations or launches.
+type Run = fn(&mut Bench<'_>, u32) -> Result<u64, Error>;
+
+/// How to take one figure. A program links only the kernels of the recipes that it can make.
+#[derive(Clone, Copy)]
+pub(super) struct Recipe {
+    /// Stands for the probe in the cache.
+    letter: u8,
+    /// The working set, if it has one.
+    bytes: u32,
+    kernel: &'static Descriptor,
+    run: Run,
+}
+
+/// A device that a probe has to itself, and the memory that it works in.
+struct Bench<'a> {
+    device: &'a Device,
+    data: Buffer<u32>,
+    /// What the probe must leave in all of `data`. No earlier probe has left it there.
+    value: u32,
+    /// The tiles in a slab, and the slabs. Each of a CPU's threads has a slab, in its own cache.
+    tiles: usize,
+    slabs: usize,
+}
+
+impl Recipe {
+    /// Inlined, so that a probe which is known when the program is built picks its kernel then.
+    #[inline(always)]
+    pub(super) fn of(probe: Probe) -> Result<Self, Error> {
+        let whole = |bytes: u32| (bytes - bytes % SMALLEST).max(SMALLEST);
+        let (letter, bytes, kernel, run): (_, _, _, Run) = match probe {
+            Probe::Read(bytes) => (b'r', whole(bytes), kernels::probe_read::DESCRIPTOR, read),
+            Probe::Write(bytes) => (b'w', whole(bytes), kernels::probe_write::DESCRIPTOR, write),
+            Probe::Copy(bytes) => (b'c', whole(bytes), kernels::probe_copy::DESCRIPTOR, copy),
+            Probe::Launch => (b'l', 0, kernels::probe_launch::DESCRIPTOR, launch),
+            Probe::Arithmetic(element) => return Self::arithmetic(element),
+            Probe::Matrix => return Err(unsupported("cooperative matrices")),
+        };
+        Ok(Self { letter, bytes, kernel, run })
+    }
+
+    #[inline(always)]
+    fn arithmetic(element: Element) -> Result<Self, Error> {
+        macro_rules! recipe {
+            ($letter:literal, $T:ty) => {{
+                fn run(bench: &mut Bench<'_>, repeats: u32) -> Result<u64, Error> {
+                    let rounds = repeats.min(ROUNDS);
+                    let units = (repeats / rounds) as usize * bench.slabs * GROUP;
+                    kernels::probe_arithmetic::<$T>(&mut bench.data, bench.value, rounds as i32, 1)
+                        .launch(bench.device, units)?;
+                    Ok(units as u64 * u64::from(rounds * (2 * CHAINS * STEPS) as u32))
+                }
+                let kernel = kernels::probe_arithmetic::<$T>::DESCRIPTOR;
+                Self { letter: $letter, bytes: 0, kernel, run }
+            }};
+        }
+        Ok(match element {
+            Element::F16 => recipe!(b'h', f16),
+            Element::F32 => recipe!(b'f', f32),
+            Element::F64 => recipe!(b'd', f64),
+            Element::I8 => recipe!(b'1', u8),
+            Element::I16 => recipe!(b'2', u16),
+            Element::I32 => recipe!(b'4', u32),
+            Element::I64 => recipe!(b'8', u64),
+            _ => return Err(unsupported("that element type")),
+        })
+    }
+
+    /// Its name in the cache. A debug build's kernels are far slower, so it has figures of its own.
+    pub(super) fn name(self) -> [u8; 6] {
+        let [a, b, c, d] = self.bytes.to_le_bytes();
+        [self.letter, cfg!(debug_assertions).into(), a, b, c, d]
+    }
+
+    /// Builds its kernels, and says why there is no figure.
+    pub(super) fn skip(self, device: &Device) -> Error {
+        let helpers = [kernels::probe_write::DESCRIPTOR, kernels::probe_read::DESCRIPTOR];
+        let helpers = if self.bytes > 0 { &helpers[..] } else { &[] };
+        let built = helpers.iter().chain([&self.kernel]).try_for_each(|it| device.build(it));
+        built.err().unwrap_or(Error::Skipped { kernel: self.kernel.name })
+    }
+
+    /// The work that `device`, which must be a holder's token, does in a second.
+    pub(super) fn measure(self, device: &Device, hold: &Hold) -> Result<f32, Error> {
+        static COUNT: AtomicU32 = AtomicU32::new(1);
+        let period = sample::period()?;
+        let (mut tiles, mut slabs, mut words) = (1, device.properties().threads.unwrap_or(1), 1);
+        let halves = if self.letter == b'c' { 2 } else { 1 };
+        if self.bytes > 0 {
+            let all = self.bytes as usize / (4 * TILE) / halves;
+            slabs = slabs.clamp(1, all);
+            tiles = all / slabs;
+            words = halves * slabs * tiles * TILE;
+        }
+        let data = hold.buffer(device, (self.bytes as usize).max(4), words)?;
+        let value = COUNT.fetch_add(1, Relaxed).wrapping_mul(0x9e37_79b1);
+        let mut bench = Bench { device, data, value, tiles, slabs };
+        // A failure spoils the buffer, so the next probe must have another.
+        self.take(&mut bench, halves, period).inspect_err(|_| hold.discard())
+    }
+
+    fn take(self, bench: &mut Bench<'_>, halves: usize, period: u64) -> Result<f32, Error> {
+        if matches!(self.letter, b'r' | b'c') {
+            write(bench, 1)?;
+        }
+        let most = (MOST_REPEATS / bench.tiles as u32 / bench.slabs as u32).max(1);
+        let rate = sample::best_rate(period, most, &mut |repeats| {
+            let work = (self.run)(bench, repeats)?;
+            bench.device.sync().map(|()| work)
+        })?;
+        if matches!(self.letter, b'w' | b'c') {
+            bench.slabs *= halves;
+            read(bench, 1)?;
+        }
+        // The kernels check their own results. This checks that they ran.
+        let mut last = [0];
+        bench.device.read_into(&bench.data.slice(bench.data.len() - 1..)?, &mut last)?;
+        let rule = "a launch must run its kernel";
+        (last == [bench.value]).then_some(rate).ok_or(Error::BrokenDriver { rule })
+    }
+}
+
+const fn unsupported(feature: &'static str) -> Error {
+    Error::Unsupported { kernel: "probe", feature }
+}
+
+impl Bench<'_> {
+    /// The grid for so many passes over every slab, and the bytes that it covers.
+    fn passes(&self, count: u32) -> ([usize; 3], u64) {
+        let bytes = (4 * TILE * self.tiles * self.slabs) as u64 * u64::from(count);
+        ([self.tiles * GROUP, count as usize, self.slabs], bytes)
+    }
+}
+
+fn read(bench: &mut Bench<'_>, repeats: u32) -> Result<u64, Error> {
+    let (grid, bytes) = bench.passes(repeats);
+    // SAFETY: the buffer holds every slab.
+    let call = unsafe { kernels::probe_read(&bench.data, bench.value) };
+    call.launch(bench.device, grid).map(|()| bytes)
+}
+
+fn write(bench: &mut Bench<'_>, repeats: u32) -> Result<u64, Error> {
+    let (grid, bytes) = bench.passes(repeats);
+    // SAFETY: the buffer holds every slab.
+    let call = unsafe { kernels::probe_write(&mut bench.data, bench.value) };
+    call.launch(bench.device, grid).map(|()| bytes)
+}
+
+fn copy(bench: &mut Bench<'_>, repeats: u32) -> Result<u64, Error> {
+    let (grid, bytes) = bench.passes(repeats);
+    // SAFETY: for a copy, the buffer holds every slab twice.
+    let call = unsafe { kernels::probe_copy(&mut bench.data) };
+    call.launch(bench.device, grid).map(|()| 2 * bytes)
+}
+
+fn launch(bench: &mut Bench<'_>, repeats: u32) -> Result<u64, Error> {
+    for _ in 0..repeats {
+        kernels::probe_launch(&mut bench.data, bench.value).launch(bench.device, 1)?;
+    }
+    Ok(repeats.into())
+}
