@@ -1,5 +1,6 @@
 //! A CPU that really runs its kernels, and charges a made-up time for them to a made-up clock.
 
+use kernlet::cache::MemoryStore;
 use kernlet::driver::{self, BareMetal, Command, Cpu, Driver, Groups, Memory, Work};
 use kernlet::probe::{Figure, Probe};
 use kernlet::stats::Settlement;
@@ -46,10 +47,12 @@ impl Board for Clock {
     }
 }
 
-/// Installs the clock. The board and the mode are the process's, so tests take turns.
+/// Installs the clock and a store. Those and the mode are the process's, so tests take turns.
 pub fn turn() -> MutexGuard<'static, ()> {
     static TURN: Mutex<()> = Mutex::new(());
+    static STORE: MemoryStore = MemoryStore::new();
     let turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
+    kernlet::cache::set_store(Some(&STORE));
     start_clock();
     turn
 }
