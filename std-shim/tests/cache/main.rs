@@ -1,0 +1,12 @@
+//! The cache. Its settings belong to the process, so the tests take turns.
+
+mod bundles;
+#[cfg(all(feature = "std", unix))]
+mod damage;
+mod formats;
+mod parts;
+#[cfg(all(feature = "std", unix))]
+mod processes;
+mod stores;
+mod support;
+mod tables;
