@@ -22,9 +22,9 @@ type Run = fn(&mut Bench<'_>, u32) -> Result<u64, Error>;
 #[derive(Clone, Copy)]
 pub(super) struct Recipe {
     /// Stands for the probe in the cache.
-    letter: u8,
+    pub(super) letter: u8,
     /// The working set, if it has one.
-    bytes: u32,
+    pub(super) bytes: u32,
     kernel: &'static Descriptor,
     run: Run,
 }
@@ -81,12 +81,6 @@ impl Recipe {
             Element::I64 => recipe!(b'8', u64),
             _ => return Err(unsupported("that element type")),
         })
-    }
-
-    /// Its name in the cache. A debug build's kernels are far slower, so it has figures of its own.
-    pub(super) fn name(self) -> [u8; 6] {
-        let [a, b, c, d] = self.bytes.to_le_bytes();
-        [self.letter, cfg!(debug_assertions).into(), a, b, c, d]
     }
 
     /// Builds its kernels, and says why there is no figure.

@@ -7,9 +7,11 @@ mod hold;
 mod kernels;
 mod roofline;
 mod sample;
+mod stored;
 mod sweep;
 
 pub use roofline::least_time;
+pub use stored::Stored;
 pub use sweep::{Sweep, sweep};
 
 pub(crate) use hold::Holds;
@@ -20,9 +22,7 @@ use crate::observe::Mode;
 use bench::Recipe;
 use hold::Hold;
 use kernlet_kernel::{Element, Error};
-
-/// Goes up whenever a change makes new figures differ from those in caches.
-const VERSION: u16 = 1;
+use stored::{VERSION, rate};
 
 /// The bytes in the smallest working set. Every working set is a multiple of it.
 pub const SMALLEST: u32 = 2 << 10;
@@ -84,10 +84,10 @@ pub fn remeasure(device: &Device, probe: Probe) -> Result<Figure, Error> {
 }
 
 fn figure(device: &Device, recipe: Recipe, is_forced: bool) -> Result<Figure, Error> {
-    let name = recipe.name();
+    let name = stored::name(recipe, cfg!(debug_assertions));
     let cached = || {
         let value = (!is_forced).then(|| cache::get(device, Kind::Probe, VERSION, &name))??;
-        Some(Figure { per_second: decode(&value)?, is_cached: true })
+        Some(Figure { per_second: rate(&value)?, is_cached: true })
     };
     if let Some(figure) = cached() {
         return Ok(figure);
@@ -106,15 +106,9 @@ fn figure(device: &Device, recipe: Recipe, is_forced: bool) -> Result<Figure, Er
             collector.count(|statistics| statistics.probes += 1);
         }
         let bytes = measured.to_le_bytes();
-        let put =
-            |replace| decode(&cache::put(device, Kind::Probe, VERSION, &name, &bytes, replace));
+        let put = |replace| rate(&cache::put(device, Kind::Probe, VERSION, &name, &bytes, replace));
         // An entry that is no figure gives way.
         let per_second = put(is_forced).or_else(|| put(true)).unwrap_or(measured);
         Ok(Figure { per_second, is_cached: false })
     })?
-}
-
-fn decode(value: &[u8]) -> Option<f32> {
-    let rate = f32::from_le_bytes(value.try_into().ok()?);
-    (rate.is_normal() && rate.is_sign_positive()).then_some(rate)
 }

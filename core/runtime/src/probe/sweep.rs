@@ -9,9 +9,9 @@ use core::fmt;
 use kernlet_kernel::{Element, Error};
 
 /// The probes of each working set.
-const MEMORY: [fn(u32) -> Probe; 3] = [Probe::Write, Probe::Read, Probe::Copy];
+pub(super) const MEMORY: [fn(u32) -> Probe; 3] = [Probe::Write, Probe::Read, Probe::Copy];
 /// Those that come after all the working sets.
-const OTHERS: [Probe; 9] = [
+pub(super) const OTHERS: [Probe; 9] = [
     Probe::Arithmetic(Element::F16),
     Probe::Arithmetic(Element::F32),
     Probe::Arithmetic(Element::F64),
