@@ -71,9 +71,10 @@ impl Sequence {
         drop(self.inbox.as_ref().map(|inbox| inbox.waker.with(|kept| kept.replace(waker))));
     }
 
-    /// Counts a new command, and gives how many came before it.
+    /// Counts a new command, and gives how many came before it. A thread whose [`Fence`] takes the
+    /// command in also sees what its driver did first, such as counting it as a job.
     pub(super) fn issue(&self) -> u32 {
-        self.issued.fetch_add(1, Relaxed)
+        self.issued.fetch_add(1, Release)
     }
 
     pub(super) fn settle_one(&self) {
@@ -112,7 +113,7 @@ enum Goal<'a> {
 impl<'a> Fence<'a> {
     /// The stream's commands so far.
     pub(crate) fn after(stream: &'a Arc<Sequence>) -> Self {
-        Self { stream, goal: Goal::Settled(stream.issued.load(Relaxed)) }
+        Self { stream, goal: Goal::Settled(stream.issued.load(Acquire)) }
     }
 
     /// The commands that use a block which nothing else has.
