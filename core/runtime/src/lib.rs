@@ -15,6 +15,8 @@ mod device;
 pub mod driver;
 mod logger;
 mod memory;
+#[cfg(all(test, feature = "loom"))]
+mod models;
 mod properties;
 pub mod registry;
 mod sync;

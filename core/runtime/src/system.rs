@@ -5,7 +5,7 @@
 
 use crate::Event;
 use crate::driver::Sequence;
-use crate::sync::{Arc, Weak};
+use crate::sync::{Arc, Once, Weak};
 use alloc::rc::Rc;
 use alloc::vec::Vec;
 use core::cell::RefCell;
@@ -40,7 +40,7 @@ pub trait System: Sync {
     fn log(&self, device: &str, event: &Event<'_>);
 }
 
-static SYSTEM: spin::Once<&'static dyn System> = spin::Once::new();
+static SYSTEM: Once<&'static dyn System> = Once::new();
 
 /// Hands the runtime its system, before anything else in it is used. Later calls do nothing.
 pub fn install(system: &'static dyn System) {

@@ -8,14 +8,14 @@ use super::job::Job;
 use super::turns::{self, Ticket};
 use crate::driver::{Region, Sequence};
 use crate::sync::Ordering::Relaxed;
-use crate::sync::{Arc, Lock, Signal};
+use crate::sync::{Arc, Lock, Once, Signal, bound};
 use crate::system;
 use alloc::collections::VecDeque;
 use core::ops::ControlFlow::{self, Break, Continue};
 use kernlet_kernel::Error;
 
 /// The most jobs that wait to start.
-const CAPACITY: usize = 64;
+const CAPACITY: usize = bound(64);
 
 pub(super) static QUEUE: Queue = Queue::new();
 
@@ -26,13 +26,13 @@ pub(super) struct Queue {
     progress: Signal,
     /// Where the dispatcher sleeps.
     unattended: Signal,
-    has_dispatcher: spin::Once<bool>,
+    has_dispatcher: Once<bool>,
 }
 
 impl Queue {
     const fn new() -> Self {
         let (progress, unattended) = (Signal::new(), Signal::new());
-        let has_dispatcher = spin::Once::new();
+        let has_dispatcher = Once::new();
         Self { jobs: Lock::new(VecDeque::new()), progress, unattended, has_dispatcher }
     }
 

@@ -2,10 +2,9 @@
 
 use crate::memory::Block;
 use crate::sync::Ordering::{Acquire, Relaxed, Release};
-use crate::sync::{Arc, AtomicU32, Cause, Lock, has_reached};
+use crate::sync::{Arc, AtomicU32, Cause, Lock, SpinMutex, has_reached};
 use core::ptr::NonNull;
 use core::task::Waker;
-use spin::mutex::SpinMutex;
 
 /// The completion sequence of one stream. It counts the commands that drivers have kept: one that
 /// is settled at once is finished before anybody can ask.

@@ -4,7 +4,7 @@
 //! uses the utilities, and there may be any number. A [`Hold`] shuts out every turn and pass that
 //! is not asked for with its token.
 
-use crate::sync::{Lock, Signal, has_reached};
+use crate::sync::{Lock, Signal, bound, has_reached};
 use crate::system::{self, Caller, Inside};
 use alloc::boxed::Box;
 use alloc::collections::VecDeque;
@@ -12,7 +12,7 @@ use core::ptr;
 use kernlet_kernel::Error;
 
 /// The most tasks that wait to be run. A faster producer waits itself.
-const BACKLOG: usize = 32;
+const BACKLOG: usize = bound(32);
 
 /// Stands for one hold. It opens nothing once that hold has ended.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]

@@ -1,7 +1,7 @@
 //! The runtime's one kind of lock.
 
+use super::{SpinMutex, SpinMutexGuard};
 use crate::system;
-use spin::mutex::{SpinMutex, SpinMutexGuard};
 
 /// A spin mutex that is held for a few instructions: never across user code, a driver, a kernel or
 /// the allocator. On bare metal interrupts are masked meanwhile, so one never finds it taken by the

@@ -4,11 +4,22 @@ mod cause;
 mod lock;
 mod signal;
 
+// Under the models, these two names mean stand-ins that loom can see into.
+#[cfg(all(test, feature = "loom"))]
+use crate::models::{atomic as portable_atomic, spin};
+
 pub(crate) use cause::Cause;
 pub(crate) use lock::Lock;
 pub(crate) use portable_atomic::{AtomicBool, AtomicU32, AtomicUsize, Ordering, fence};
 pub(crate) use portable_atomic_util::{Arc, Weak};
 pub(crate) use signal::Signal;
+pub(crate) use spin::Once;
+pub(crate) use spin::mutex::{SpinMutex, SpinMutexGuard};
+
+/// The length of a bounded queue. The models get one that is short enough for them to fill.
+pub(crate) const fn bound(length: usize) -> usize {
+    if cfg!(all(test, feature = "loom")) { 2 } else { length }
+}
 
 /// Whether a counter that wraps has got as far as `point`.
 pub(crate) fn has_reached(counter: u32, point: u32) -> bool {
