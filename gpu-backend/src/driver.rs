@@ -60,6 +60,7 @@ impl Gpu {
     /// Zeroed memory, with these usages as well as the usual ones.
     pub(crate) fn memory(&self, bytes: u64, usages: BufferUsages) -> Result<Memory, Error> {
         let size = bytes.max(1).next_multiple_of(Shader::PADDING);
+        self.queue.check_not_inside()?;
         self.queue.make_room(size);
         let create = || self.context().buffer(size, USAGES | usages);
         let buffer = create().or_else(|error| {
@@ -179,7 +180,7 @@ impl Driver for Gpu {
     }
 
     fn submit(&self, command: Command<'_>) -> Result<(), Error> {
-        self.context().check()?;
+        self.queue.check_not_inside().and(self.context().check())?;
         if command.is_awaited() || !matches!(command.work(), Work::Read { .. }) {
             return self.enqueue(command);
         }
@@ -194,6 +195,7 @@ impl Driver for Gpu {
     }
 
     fn wait(&self, fence: &Fence<'_>) -> Result<(), Error> {
+        self.queue.check_not_inside()?;
         if !fence.is_reached() {
             self.queue.wait_for(self.queue.flush(), || fence.is_reached());
         }
@@ -204,6 +206,7 @@ impl Driver for Gpu {
     }
 
     fn poll(&self) -> Result<(), Error> {
+        self.queue.check_not_inside()?;
         self.queue.flush();
         self.queue.poll();
         self.context().check()
@@ -235,6 +238,9 @@ pub(crate) fn describe(
     };
     let largest = limits.max_buffer_size / Shader::PADDING * Shader::PADDING;
     let mut properties = Properties::new(info.name, kind, info.backend.to_str(), largest);
+    let bindable = limits.max_storage_buffer_binding_size / Shader::PADDING * Shader::PADDING;
+    properties.max_binding_bytes = bindable.min(largest);
+    properties.has_subgroups = features.contains(Features::SUBGROUP);
     properties.has_f64 = features.contains(FLOAT64);
     properties.has_i64 = features.contains(Features::SHADER_INT64);
     properties

@@ -12,11 +12,12 @@ use crate::launch::Prepared;
 use crate::resources::Resources;
 use kernlet_kernel::Error;
 use kernlet_runtime::driver::Command;
-use std::mem;
+use std::cell::Cell;
 use std::sync::Mutex;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{Acquire, Release};
 use std::task::Waker;
+use std::{mem, ptr};
 
 /// The most commands in a batch.
 const COMMANDS: usize = 256;
@@ -26,6 +27,20 @@ const FULL_IN_FLIGHT: u64 = 3;
 const IN_FLIGHT: u64 = 32;
 /// Allocating this many bytes submits the batch, which may be keeping dropped buffers alive.
 const CHURN: u64 = 128 << 20;
+
+thread_local! {
+    /// The queue that this thread is submitting to wgpu, if any.
+    static SUBMITTING: Cell<*const Queue> = const { Cell::new(ptr::null()) };
+}
+
+/// Puts [`SUBMITTING`] back, even if somebody's callback panics.
+struct Submitting(*const Queue);
+
+impl Drop for Submitting {
+    fn drop(&mut self) {
+        SUBMITTING.set(self.0);
+    }
+}
 
 #[derive(Default)]
 struct Open {
@@ -49,6 +64,11 @@ impl Queue {
     pub fn new(resources: Resources) -> Self {
         let (open, flights, settled) = Default::default();
         Self { resources, open, flights, settled }
+    }
+
+    /// Fails if `open` is held by this very thread, which wgpu has sent into somebody's callback.
+    pub fn check_not_inside(&self) -> Result<(), Error> {
+        if ptr::eq(SUBMITTING.get(), self) { Err(Error::Reentrant) } else { Ok(()) }
     }
 
     pub fn submissions(&self) -> u64 {
@@ -107,6 +127,7 @@ impl Queue {
     fn send(&self, batch: &Batch) -> Result<(wgpu::SubmissionIndex, Report), Error> {
         let (context, len) = (&self.resources.context, batch.report_bytes());
         let buffer = lock(&self.flights).report_buffer(context, len)?;
+        let _inside = Submitting(SUBMITTING.replace(self));
         let (index, report) = context.attempt(len, || {
             let mut encoder = context.device.create_command_encoder(&Default::default());
             batch.encode(&self.resources, &mut encoder, &buffer)?;
@@ -124,6 +145,7 @@ impl Queue {
         encoder: &mut wgpu::CommandEncoder,
     ) -> Result<(), Error> {
         let (resources, context) = (&self.resources, &self.resources.context);
+        self.check_not_inside()?;
         let mut batch = Batch::default();
         let watch =
             batch.record(resources, |it| launch.map_or(Ok(None), |launch| it.launch(launch)))?;

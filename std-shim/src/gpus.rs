@@ -12,6 +12,17 @@ pub fn gpu() -> Result<Device, Error> {
     open_first(all().iter())
 }
 
+/// Like [`gpu`], without blocking: it is opened on another thread. This works on any executor.
+///
+/// # Errors
+/// As for [`gpu`].
+pub async fn gpu_async() -> Result<Device, Error> {
+    #[cfg(feature = "gpu")]
+    return crate::background::run(gpu).await;
+    #[cfg(not(feature = "gpu"))]
+    gpu()
+}
+
 /// Opens the first of `gpus` that will open. Failing that, it gives the first one's error.
 pub(crate) fn open_first<'a>(mut gpus: impl Iterator<Item = &'a Gpu>) -> Result<Device, Error> {
     let reason = match cfg!(feature = "gpu") {

@@ -12,6 +12,8 @@ extern crate alloc;
 #[cfg(feature = "std")]
 extern crate std;
 
+#[cfg(feature = "gpu")]
+mod background;
 mod choice;
 mod cpus;
 #[cfg(feature = "std")]
@@ -20,19 +22,21 @@ pub mod driver;
 mod gpus;
 #[cfg(feature = "gpu")]
 pub mod interop;
+mod needs;
 #[cfg(feature = "std")]
 mod pool;
 pub mod registry;
 mod system;
 
-pub use choice::{Choice, best, choose, devices};
+pub use choice::{Choice, best, best_with, choose, choose_with, devices};
 pub use cpus::{cpu, cpu_with};
-pub use gpus::gpu;
+pub use gpus::{gpu, gpu_async};
 pub use kernlet_kernel::*;
 pub use kernlet_runtime::{
     Buffer, Constant, Device, DeviceKind, Event, Logger, MemoryReport, Progress, Properties,
     Reading, Recording, Stream, View, ViewMut,
 };
+pub use needs::Needs;
 
 #[cfg(doctest)]
 #[doc = include_str!("../../README.md")]

@@ -15,10 +15,14 @@ pub struct Properties {
     pub backend: &'static str,
     /// The most bytes in one buffer.
     pub max_buffer_bytes: u64,
+    /// The most bytes in one slice argument. A larger buffer is passed a view at a time.
+    pub max_binding_bytes: u64,
     /// Whether kernels may use `f64`.
     pub has_f64: bool,
     /// Whether kernels may use `i64` and `u64`.
     pub has_i64: bool,
+    /// Whether kernels may use subgroup operations.
+    pub has_subgroups: bool,
     /// On a CPU, the widest instructions that kernels use.
     pub simd: Option<Simd>,
     /// On a CPU, the most threads that one launch runs on.
@@ -40,8 +44,10 @@ impl Properties {
             kind,
             backend,
             max_buffer_bytes,
+            max_binding_bytes: max_buffer_bytes,
             has_f64,
             has_i64,
+            has_subgroups: false,
             simd: None,
             threads: None,
             shares_memory: false,

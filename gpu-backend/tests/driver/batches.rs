@@ -1,8 +1,10 @@
 //! Launches that share submissions, and what becomes of them when something fails.
 
 use crate::basic::{add, pick};
-use crate::{driver, open, open_with};
-use kernlet::{Error, FaultKind, Limit};
+use crate::common::or_skip;
+use crate::{driver, faulted_in, open, open_with};
+use kernlet::interop::{BufferExt, DeviceExt};
+use kernlet::{Error, Limit};
 
 #[kernlet::kernels]
 mod waiting {
@@ -27,13 +29,6 @@ mod waiting {
     }
 }
 
-fn faulted_in(result: Result<Vec<u32>, Error>) -> (&'static str, &'static str) {
-    match result {
-        Err(Error::Fault(f)) if f.kind == FaultKind::OutOfBounds => (f.kernel, f.subject),
-        other => panic!("{other:?} is not a fault"),
-    }
-}
-
 #[test]
 fn launches_and_a_read_share_a_submission() -> Result<(), Error> {
     let Some(device) = open() else { return Ok(()) };
@@ -50,6 +45,57 @@ fn launches_and_a_read_share_a_submission() -> Result<(), Error> {
     }
     assert_eq!(device.read(&y)?, [2101, 2102, 2103]);
     assert_eq!(driver(&device).submissions(), 1 + 2000u64.div_ceil(256));
+    Ok(())
+}
+
+#[test]
+fn writes_fills_and_copies_keep_their_order_in_one_submission() -> Result<(), Error> {
+    let Some(device) = open() else { return Ok(()) };
+    let (mut x, mut log) = (device.zeros::<u32>(20_000)?, device.zeros::<u32>(60)?);
+    for round in 0..20 {
+        device.write(&mut x, &[round; 20_000])?;
+        let at = 3 * round as usize;
+        pick(&x, 19_999, &mut log.slice_mut(at..)?).launch(&device, 1)?;
+        device.fill(&mut x, round * 10)?;
+        add(1, &mut x).launch(&device, 64)?;
+        device.copy(&x.slice(63..65)?, &mut log.slice_mut(at + 1..at + 3)?)?;
+    }
+    assert_eq!(device.read(&log)?, Vec::from_iter((0..20).flat_map(|n| [n, n * 10 + 1, n * 10])));
+    assert_eq!(driver(&device).submissions(), 1);
+    Ok(())
+}
+
+#[test]
+fn a_launch_on_a_spoiled_buffer_is_skipped() -> Result<(), Error> {
+    let Some(device) = open() else { return Ok(()) };
+    let (x, mut y) = (device.upload(&[5])?, device.upload(&[7])?);
+    pick(&x, 1, &mut y).launch(&device, 1)?;
+    assert_eq!(faulted_in(device.sync()), ("pick", "x"));
+    add(1, &mut y).launch(&device, 1)?;
+    assert_eq!(faulted_in(device.read(&y)), ("pick", "x"));
+    // The same memory, without the mark.
+    assert_eq!(device.read(&device.import::<u32>(y.wgpu()?.clone())?)?[0], 7);
+    Ok(())
+}
+
+#[test]
+fn memory_is_not_kept_by_launches_that_are_over() -> Result<(), Error> {
+    let Some(device) = open() else { return Ok(()) };
+    let allocated = || -> Result<_, Error> {
+        device.sync().and_then(|()| device.trim())?;
+        Ok(device.wgpu()?.generate_allocator_report().map(|it| it.total_allocated_bytes))
+    };
+    let Some(before) = or_skip(allocated()?, "an allocator that reports") else { return Ok(()) };
+    let x = device.upload(&[1, 2])?;
+    for len in 1..300 {
+        let mut y = device.zeros::<u32>(len * 100)?;
+        pick(&x, 1, &mut y.slice_mut(1..)?).launch(&device, 1)?;
+        if len % 100 == 0 {
+            assert_eq!(device.read(&y)?[..3], [0, 2, 0]);
+        }
+    }
+    drop(x);
+    assert_eq!(allocated()?, Some(before));
     Ok(())
 }
 
@@ -107,10 +153,16 @@ fn a_lost_device_is_an_error() -> Result<(), Error> {
     add(1, &mut y).launch(&device, 3)?;
     driver(&device).destroy();
     assert_eq!(device.read(&y), Err(Error::DeviceLost));
+    assert_eq!(pollster::block_on(device.read_async(&y)), Err(Error::DeviceLost));
     assert_eq!(device.sync(), Err(Error::DeviceLost));
     assert_eq!(add(1, &mut y).launch(&device, 3), Err(Error::DeviceLost));
     assert_eq!(device.write(&mut y, &[0; 3]), Err(Error::DeviceLost));
     assert_eq!(device.zeros::<u32>(1).err(), Some(Error::DeviceLost));
+    assert_eq!(device.poll(), Err(Error::DeviceLost));
+
+    let mut here = [1];
+    add(1, &mut here).launch(&kernlet::cpu(), 1)?;
+    assert_eq!(here, [2]);
     Ok(())
 }
 

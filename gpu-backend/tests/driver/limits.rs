@@ -1,6 +1,6 @@
 //! Devices with few features and small limits.
 
-use crate::basic::{add, pick};
+use crate::basic::{add, count_groups, pick};
 use crate::{open, open_with};
 use kernlet::{Error, Limit};
 use wgpu::{Features, Limits};
@@ -78,7 +78,8 @@ fn smallest(features: &mut Features, limits: &mut Limits) {
 #[test]
 fn a_missing_feature_is_unsupported() -> Result<(), Error> {
     let Some(device) = open_with(smallest) else { return Ok(()) };
-    assert!(!device.properties().has_f64 && !device.properties().has_i64);
+    let properties = device.properties();
+    assert!(!properties.has_f64 && !properties.has_i64 && !properties.has_subgroups);
     let lacks = |kernel, feature| Err(Error::Unsupported { kernel, feature });
     assert_eq!(demanding::double(&mut [0.0]).launch(&device, 1), lacks("double", "`f64`"));
     assert_eq!(demanding::long(&mut [0]).launch(&device, 1), lacks("long", "64-bit integers"));
@@ -136,6 +137,17 @@ fn floats_add_atomically_with_or_without_the_feature() -> Result<(), Error> {
         demanding::total(&mut y).launch(&device, 1024)?;
         assert_eq!(y, [256.0, 257.0, 1.5, 6.0, 4.0]);
     }
+    Ok(())
+}
+
+#[test]
+fn seventy_thousand_groups_each_run_once() -> Result<(), Error> {
+    let Some(device) = open_with(smallest) else { return Ok(()) };
+    let mut y = device.zeros::<u32>(70_000)?;
+    count_groups(&mut y).launch(&device, 70_000)?;
+    assert!(device.read(&y)? == [1; 70_000]);
+    count_groups(&mut y).launch_indirect(&device, &device.upload(&[70_000])?)?;
+    assert!(device.read(&y)? == [2; 70_000]);
     Ok(())
 }
 

@@ -3,12 +3,17 @@
 mod batches;
 #[path = "../common/mod.rs"]
 mod common;
+mod indirect;
+mod interop;
 mod limits;
 mod rounding;
 mod vectors;
+mod views;
+mod waiting;
 
-use kernlet::Device;
 use kernlet::interop::{Adapter, Gpu, adapters};
+use kernlet::{Device, Error, FaultKind};
+use std::fmt::Debug;
 use std::sync::LazyLock;
 use wgpu::{Features, Limits};
 
@@ -25,6 +30,25 @@ fn open() -> Option<Device> {
     open_with(|_, _| {})
 }
 
+/// A device with all that the adapter has, and one with very little. Neither, if there is no GPU.
+fn large_and_small() -> impl Iterator<Item = Device> {
+    let small = open_with(|features, limits| {
+        (*features, *limits) = (Features::empty(), Limits::downlevel_defaults());
+        limits.max_buffer_size = 1 << 18;
+        limits.max_storage_buffer_binding_size = 4096;
+        limits.max_compute_workgroups_per_dimension = 8;
+    });
+    open().into_iter().chain(small)
+}
+
+/// The kernel and the argument of an index fault.
+fn faulted_in<T: Debug>(result: Result<T, Error>) -> (&'static str, &'static str) {
+    match result {
+        Err(Error::Fault(f)) if f.kind == FaultKind::OutOfBounds => (f.kernel, f.subject),
+        other => panic!("{other:?} is not a fault"),
+    }
+}
+
 fn driver(device: &Device) -> &Gpu {
     device.driver().unwrap()
 }
@@ -39,6 +63,11 @@ mod basic {
         if i < y.len() {
             y[i] += amount;
         }
+    }
+
+    #[kernel(group = 1)]
+    pub fn count_groups(y: &mut [u32]) {
+        y[group_id().x] += 1;
     }
 
     #[kernel(group = 1)]

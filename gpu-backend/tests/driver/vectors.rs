@@ -4,7 +4,7 @@ use crate::open;
 use kernlet::{Error, Kernel};
 
 #[kernlet::kernels]
-mod wide {
+pub mod wide {
     use kernlet::lang::*;
 
     #[kernel(group = 4)]

@@ -61,7 +61,15 @@ impl Driver for Cpu {
             ["CPU (", simd.name(), ", ", count.as_deref().unwrap_or("1 thread"), ")"].concat();
         let basic = Properties::new(name, DeviceKind::Cpu, "native", max_buffer_bytes);
         let (simd, threads) = (Some(simd), Some(threads));
-        Properties { has_f64: true, has_i64: true, simd, threads, shares_memory: true, ..basic }
+        Properties {
+            has_f64: true,
+            has_i64: true,
+            has_subgroups: true,
+            simd,
+            threads,
+            shares_memory: true,
+            ..basic
+        }
     }
 
     fn allocate(&self, layout: Layout) -> Result<Memory, Error> {
