@@ -133,7 +133,8 @@ impl<T> BufferExt for Buffer<T> {
 /// encoder before you use them through the `Device` again.
 ///
 /// If the launch faults, or the encoder is dropped or refused, reading a buffer that it writes
-/// gives the error. A launch that is refused here leaves the encoder as it was.
+/// gives the error, as does a later [`Device::poll`]. A launch that is refused here leaves the
+/// encoder as it was.
 pub struct Encoding<'a> {
     device: &'a Device,
     gpu: &'a Gpu,

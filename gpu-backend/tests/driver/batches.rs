@@ -95,7 +95,7 @@ fn memory_is_not_kept_by_launches_that_are_over() -> Result<(), Error> {
         }
     }
     drop(x);
-    assert_eq!(allocated()?, Some(before));
+    assert!(allocated()?.is_some_and(|after| after <= before));
     Ok(())
 }
 

@@ -196,8 +196,9 @@ fn a_launch_in_an_encoder_reports_its_failure() -> Result<(), Error> {
     pick(&bad, 0, &mut derived).launch(&encoding, 1)?;
     add(1, &mut good).launch(&encoding, 1)?;
     host.gpu.queue().submit([encoder.finish()]);
-    assert_eq!(faulted_in(device.read(&derived)), ("pick", "x"));
     assert_eq!(device.read(&good)?, [6]);
+    assert_eq!(faulted_in(device.poll()), ("pick", "x"));
+    assert_eq!(faulted_in(device.read(&derived)), ("pick", "x"));
 
     for is_submitted in [false, true] {
         let (mut y, mut encoder) = (device.zeros::<u32>(1)?, host.encoder());

@@ -34,6 +34,7 @@ fn open() -> Option<Device> {
 fn large_and_small() -> impl Iterator<Item = Device> {
     let small = open_with(|features, limits| {
         (*features, *limits) = (Features::empty(), Limits::downlevel_defaults());
+        limits.max_storage_buffers_per_shader_stage = 5;
         limits.max_buffer_size = 1 << 18;
         limits.max_storage_buffer_binding_size = 4096;
         limits.max_compute_workgroups_per_dimension = 8;

@@ -2,7 +2,7 @@
 
 use super::Device;
 use super::submit::hand_over;
-use crate::driver::{Command, MAX_REGIONS, Op, Region, Role, Waiter};
+use crate::driver::{Command, MAX_REGIONS, Op, Region, Role, Sequence, Waiter};
 use crate::memory::Owner;
 use crate::sync::Arc;
 use alloc::vec::Vec;
@@ -35,7 +35,7 @@ impl Launcher for Device {
 impl Device {
     /// Gives the command for a launch to `take`, in place of the driver's `submit`. It is for a
     /// driver that offers another way to launch, such as into its caller's own command list. The
-    /// command is in no stream's order, and its failure is reported by the buffers that it writes.
+    /// command is in no stream's order, but its failure is reported like any other launch's.
     ///
     /// # Errors
     /// An argument is not one of this device's buffers, or `take` refuses the command.
@@ -52,7 +52,9 @@ impl Device {
             return Err(Error::WrongDevice { argument: parameter.name });
         }
         let mut once = |command: Command<'_>| take.take().map_or(Ok(()), |take| take(command));
-        self.enter(|_| hand_over(op, &regions, &Arc::default(), None, &mut once))
+        self.enter(|stream| {
+            hand_over(op, &regions, &Arc::new(Sequence::beside(stream)), None, &mut once)
+        })
     }
 
     /// Lists the regions of a launch, and gives the rest of it, unless its grid is empty.

@@ -183,7 +183,7 @@ impl<'a> Command<'a> {
         if let Err(cause) = pending::spread(self.0.regions.iter().copied(), outcome) {
             match self.0.waiter {
                 Some(waiter) => waiter.failure.set(Some(cause)),
-                None => self.0.stream.failure.set(&cause),
+                None => self.0.stream.fail(&cause),
             }
         }
     }

@@ -96,7 +96,7 @@ impl Pending {
     pub(crate) fn record(&mut self, outcome: Result<(), Error>) {
         self.is_recorded = true;
         if let Err(cause) = spread(self.regions(), outcome) {
-            self.stream.failure.set(&cause);
+            self.stream.fail(&cause);
         }
         for held in self.overwritten() {
             held.block.queued_overwrites.fetch_sub(1, Release);

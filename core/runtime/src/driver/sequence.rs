@@ -5,6 +5,7 @@ use crate::sync::Ordering::{Acquire, Relaxed, Release};
 use crate::sync::{Arc, AtomicU32, Cause, Lock, SpinMutex, has_reached};
 use core::ptr::NonNull;
 use core::task::Waker;
+use kernlet_kernel::Error;
 
 /// The completion sequence of one stream. It counts the commands that drivers have kept: one that
 /// is settled at once is finished before anybody can ask.
@@ -18,6 +19,8 @@ pub(crate) struct Sequence {
     pub(crate) attendants: AtomicU32,
     /// Present if the stream is for one command, whose caller waits for it.
     inbox: Option<Inbox>,
+    /// A stream that is told of this one's failures, though it does not wait for its commands.
+    origin: Option<Arc<Sequence>>,
 }
 
 #[derive(Default)]
@@ -49,6 +52,15 @@ impl Sequence {
     pub(crate) unsafe fn with_inbox(destination: Option<Destination>) -> Self {
         let inbox = Inbox { destination: SpinMutex::new(destination), ..Inbox::default() };
         Self { inbox: Some(inbox), ..Self::default() }
+    }
+
+    /// A stream whose failures are reported by `origin`.
+    pub(crate) fn beside(origin: &Arc<Self>) -> Self {
+        Self { origin: Some(origin.clone()), ..Self::default() }
+    }
+
+    pub(super) fn fail(&self, cause: &Error) {
+        self.origin.as_deref().unwrap_or(self).failure.set(cause);
     }
 
     /// Once this returns, nothing more is written to the destination.
