@@ -10,6 +10,8 @@ const BUDGET: Duration = Duration::from_millis(1200);
 const MIN_ROUNDS: usize = 6;
 /// Samples in each turn. The first also warms the caches, and wakes any threads.
 const SAMPLES: usize = 5;
+/// Work that takes more seconds than this has one sample in each turn.
+const LONG_SECONDS: f64 = 0.1;
 /// Quick work is repeated until a sample takes about this many seconds.
 const SAMPLE_SECONDS: f64 = 100e-6;
 
@@ -79,7 +81,8 @@ impl<'a, T: Pod> Contest<'a, T> {
                 // A variant that is far behind another of the same contender loses its turns.
                 let leader = best(&times, times[number].contender).map_or(0.0, |time| time.seconds);
                 if round < 2 || times[number].seconds < 1.5 * leader {
-                    (0..SAMPLES).try_for_each(|_| times[number].sample(work, &mut output))?;
+                    let samples = if times[number].seconds > LONG_SECONDS { 1 } else { SAMPLES };
+                    (0..samples).try_for_each(|_| times[number].sample(work, &mut output))?;
                 }
             }
         }

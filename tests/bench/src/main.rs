@@ -3,6 +3,8 @@
 mod contest;
 mod data;
 mod lanes;
+#[cfg(feature = "launch")]
+mod launch;
 mod report;
 
 use std::error::Error;
@@ -15,7 +17,11 @@ fn main() -> ExitCode {
     let (json, variants) = (flag("--json"), flag("--variants"));
     let outcome: Result<(), Box<dyn Error>> = match words.split_first() {
         Some((&"lanes", cases)) => lanes::run(cases, variants, report::Report::new(json)),
-        _ => Err("usage: tests/bench/run lanes [--json] [--variants] [CASE...]".into()),
+        #[cfg(feature = "launch")]
+        Some((&"launch", cases)) => launch::run(cases, variants, report::Report::new(json)),
+        #[cfg(feature = "launch")]
+        Some((&"gpu-kind", [])) => launch::print_gpu_kind(),
+        _ => Err("usage: tests/bench/run lanes|launch [--json] [--variants] [CASE...]".into()),
     };
     outcome.map_or_else(
         |error| {
@@ -24,4 +30,12 @@ fn main() -> ExitCode {
         },
         |()| ExitCode::SUCCESS,
     )
+}
+
+/// Refuses a name that is not one of a suite's cases.
+fn check_names(names: &[&str], known: &[&str]) -> Result<(), String> {
+    match names.iter().find(|name| !known.contains(name)) {
+        Some(name) => Err(format!("`{name}` is not one of the cases: {}", known.join(", "))),
+        None => Ok(()),
+    }
 }

@@ -27,20 +27,38 @@ impl Report {
         ours: &Time,
         theirs: &Time,
     ) -> io::Result<()> {
-        let (mut out, ratio) = (io::stdout(), theirs.seconds / ours.seconds);
+        self.row(case, peer, [ours.seconds * 1e6, theirs.seconds * 1e6], "us", &theirs.variant)
+    }
+
+    /// Our cost and the peer's, in any unit.
+    pub fn row(
+        &mut self,
+        case: &str,
+        peer: &'static str,
+        costs: [f64; 2],
+        unit: &str,
+        remark: &str,
+    ) -> io::Result<()> {
+        let (mut out, ratio) = (io::stdout(), costs[1] / costs[0]);
         let first = self.ratios.is_empty();
         self.ratios.push((peer, ratio));
         if self.json {
             return writeln!(out, r#"{{"case": "{case}", "peer": "{peer}", "ratio": {ratio:.3}}}"#);
         }
         if first {
-            writeln!(
-                out,
-                "case          peer          ours, us  peer, us   ratio  peer's best variant"
-            )?;
+            let heads = "case            peer                 ours       theirs   ratio";
+            writeln!(out, "{heads}  peer's best variant")?;
         }
-        let (variant, ours, theirs) = (&theirs.variant, ours.seconds * 1e6, theirs.seconds * 1e6);
-        writeln!(out, "{case:13} {peer:12} {ours:9.1} {theirs:9.1} {ratio:7.2}  {variant}")
+        let [ours, theirs] =
+            costs.map(|cost| format!("{cost:9.*} {unit}", if cost < 10.0 { 3 } else { 1 }));
+        writeln!(out, "{case:15} {peer:12} {ours} {theirs} {ratio:7.2}  {remark}")
+    }
+
+    /// Notes every time.
+    pub fn variants(&self, times: &[Time]) -> io::Result<()> {
+        times.iter().try_for_each(|Time { contender, variant, seconds }| {
+            self.note(&format!("    {:11.3} us  {contender}, {variant}", seconds * 1e6))
+        })
     }
 
     /// Notes the geometric mean of the ratios to a peer, if there are any.

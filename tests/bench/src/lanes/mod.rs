@@ -81,10 +81,7 @@ impl Devices {
 
 /// Runs the cases named, or all of them. With `variants`, it also lists every time measured.
 pub fn run(names: &[&str], variants: bool, mut report: Report) -> Result<(), Box<dyn Error>> {
-    let known = CASES.map(|(name, ..)| name);
-    if let Some(name) = names.iter().find(|name| !known.contains(name)) {
-        return Err(format!("`{name}` is not one of the cases: {}", known.join(", ")).into());
-    }
+    crate::check_names(names, &CASES.map(|(name, ..)| name))?;
     if !Simd::Avx2.is_available() {
         report.note("not measured: `hand` and `ispc`, since this processor lacks AVX2")?;
     } else if ispc::targets().is_empty() {
@@ -105,8 +102,8 @@ pub fn run(names: &[&str], variants: bool, mut report: Report) -> Result<(), Box
                 report.compare(case, peer, ours, theirs)?;
             }
         }
-        for Time { contender, variant, seconds } in times.iter().filter(|_| variants) {
-            report.note(&format!("    {:9.1} us  {contender}, {variant}", seconds * 1e6))?;
+        if variants {
+            report.variants(&times)?;
         }
     }
     Ok(report.mean("ispc")?)
