@@ -58,7 +58,8 @@ impl Chunks {
         let start = region.next.fetch_update(Relaxed, Relaxed, |start| {
             let left = region.end - start;
             let size = (left / 4).max(self.least);
-            end = if size >= left { region.end } else { self.row_end(start, start + size) };
+            // What is left behind must be worth taking too.
+            end = if size > left / 2 { region.end } else { self.row_end(start, start + size) };
             (left > 0).then_some(end)
         });
         Some(start.ok()?..end)

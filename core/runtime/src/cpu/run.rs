@@ -11,8 +11,9 @@ use portable_atomic::{AtomicU32, Ordering::Relaxed};
 
 /// Work that one thread does in fewer nanoseconds than this is not worth sharing.
 const WORTH_SHARING: u64 = 8_000;
-/// The nanoseconds of work in the smallest chunk worth taking.
-const WORTH_TAKING: u64 = 1_500;
+/// The nanoseconds of work in the smallest chunk worth taking. Less than this is done sooner by a
+/// thread that is late, but has the data in its cache, than by one that must fetch it.
+const WORTH_TAKING: u64 = 3_000;
 /// The most bytes in one thread's private copy of a buffer.
 const MAX_COPY: u64 = 4 << 20;
 const NO_FAULT: u32 = u32::MAX;
