@@ -68,8 +68,8 @@ impl Engine {
     fn entry(&self, dispatch: &Dispatch<'_>, groups: [u32; 3]) -> Option<Entry<'_>> {
         let history = self.history.as_deref().filter(|_| THREADED)?;
         let sizes = dispatch.buffers.iter().map(|region| region.bytes() as u32);
-        let kernel = core::ptr::from_ref(dispatch.kernel).addr() as u32;
-        Some(history.entry([kernel].into_iter().chain(groups).chain(sizes)))
+        let (kernel, [x, y, z]) = (core::ptr::from_ref(dispatch.kernel).addr() as u32, groups);
+        Some(history.entry([kernel, x, y, z], sizes))
     }
 
     /// Does the work. The bytes of a read go to `deliver`.

@@ -22,9 +22,11 @@ impl History {
         Self([const { AtomicU32::new(0) }; _])
     }
 
-    /// The entry for the launches that `shape` describes.
-    pub(super) fn entry(&self, shape: impl Iterator<Item = u32>) -> Entry<'_> {
-        let hash = shape.fold(0u32, |hash, n| (hash.rotate_left(13) ^ n).wrapping_mul(0x9e37_79b1));
+    /// The entry for the launches that these numbers describe.
+    #[inline]
+    pub(super) fn entry(&self, shape: [u32; 4], sizes: impl Iterator<Item = u32>) -> Entry<'_> {
+        let mix = |hash: u32, n: u32| (hash.rotate_left(13) ^ n).wrapping_mul(0x9e37_79b1);
+        let hash = sizes.fold(shape.into_iter().fold(0, mix), mix);
         // The low bit keeps the tag apart from that of an empty word.
         Entry { word: &self.0[(hash >> 25) as usize], tag: (hash >> 9 | 1) << 16 }
     }
