@@ -197,7 +197,7 @@ impl Driver for Gpu {
     fn wait(&self, fence: &Fence<'_>) -> Result<(), Error> {
         self.queue.check_not_inside()?;
         if !fence.is_reached() {
-            self.queue.wait_for(self.queue.flush(), || fence.is_reached());
+            self.queue.wait_keenly(self.queue.flush(), || fence.is_reached());
         }
         if !fence.is_reached() {
             self.queue.wait_for_guests();

@@ -17,6 +17,7 @@ use std::sync::Mutex;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{Acquire, Release};
 use std::task::Waker;
+use std::time::{Duration, Instant};
 use std::{mem, ptr};
 
 /// The most commands in a batch.
@@ -27,6 +28,8 @@ const FULL_IN_FLIGHT: u64 = 3;
 const IN_FLIGHT: u64 = 32;
 /// Allocating this many bytes submits the batch, which may be keeping dropped buffers alive.
 const CHURN: u64 = 128 << 20;
+/// How long a caller polls for its results before it sleeps. Being woken takes tens of microseconds.
+const AWAKE: Duration = Duration::from_micros(200);
 
 thread_local! {
     /// The queue that this thread is submitting to wgpu, if any.
@@ -182,6 +185,15 @@ impl Queue {
             let wait = wgpu::PollType::Wait { submission_index: Some(index), timeout: None };
             self.resources.context.poll(wait);
         }
+    }
+
+    /// Like [`wait_for`](Self::wait_for), for a caller that can do nothing until then.
+    pub fn wait_keenly(&self, number: u64, is_enough: impl Fn() -> bool) {
+        let start = Instant::now();
+        while self.settled.load(Acquire) < number && !is_enough() && start.elapsed() < AWAKE {
+            self.poll();
+        }
+        self.wait_for(number, is_enough);
     }
 
     /// Settles the launches in other people's encoders that have been submitted.
