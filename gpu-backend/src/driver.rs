@@ -60,6 +60,7 @@ impl Gpu {
     /// Zeroed memory, with these usages as well as the usual ones.
     pub(crate) fn memory(&self, bytes: u64, usages: BufferUsages) -> Result<Memory, Error> {
         let size = bytes.max(1).next_multiple_of(Shader::PADDING);
+        self.queue.check_not_inside()?;
         self.queue.make_room(size);
         let create = || self.context().buffer(size, USAGES | usages);
         let buffer = create().or_else(|error| {
@@ -179,7 +180,7 @@ impl Driver for Gpu {
     }
 
     fn submit(&self, command: Command<'_>) -> Result<(), Error> {
-        self.context().check()?;
+        self.queue.check_not_inside().and(self.context().check())?;
         if command.is_awaited() || !matches!(command.work(), Work::Read { .. }) {
             return self.enqueue(command);
         }
@@ -194,8 +195,9 @@ impl Driver for Gpu {
     }
 
     fn wait(&self, fence: &Fence<'_>) -> Result<(), Error> {
+        self.queue.check_not_inside()?;
         if !fence.is_reached() {
-            self.queue.wait_for(self.queue.flush(), || fence.is_reached());
+            self.queue.wait_keenly(self.queue.flush(), || fence.is_reached());
         }
         if !fence.is_reached() {
             self.queue.wait_for_guests();
@@ -204,6 +206,7 @@ impl Driver for Gpu {
     }
 
     fn poll(&self) -> Result<(), Error> {
+        self.queue.check_not_inside()?;
         self.queue.flush();
         self.queue.poll();
         self.context().check()
@@ -237,6 +240,9 @@ pub(crate) fn describe(
     let mut properties = Properties::new(info.name, kind, info.backend.to_str(), largest);
     let wgpu::AdapterInfo { vendor, device, driver, driver_info, .. } = info;
     properties.fingerprint = format!("{vendor:04x}:{device:04x} {driver:?} {driver_info:?}");
+    let bindable = limits.max_storage_buffer_binding_size / Shader::PADDING * Shader::PADDING;
+    properties.max_binding_bytes = bindable.min(largest);
+    properties.has_subgroups = features.contains(Features::SUBGROUP);
     properties.has_f64 = features.contains(FLOAT64);
     properties.has_i64 = features.contains(Features::SHADER_INT64);
     properties

@@ -12,6 +12,8 @@ extern crate alloc;
 #[cfg(feature = "std")]
 extern crate std;
 
+#[cfg(feature = "gpu")]
+mod background;
 pub mod cache;
 mod choice;
 mod cpus;
@@ -21,21 +23,23 @@ pub mod driver;
 mod gpus;
 #[cfg(feature = "gpu")]
 pub mod interop;
+mod needs;
 #[cfg(feature = "std")]
 mod pool;
 pub mod registry;
 pub mod stats;
 mod system;
 
-pub use choice::{Choice, best, choose, devices};
+pub use choice::{Choice, best, best_with, choose, choose_with, devices};
 pub use cpus::{cpu, cpu_with};
-pub use gpus::gpu;
+pub use gpus::{gpu, gpu_async};
 pub use kernlet_kernel::*;
 pub use kernlet_runtime::probe;
 pub use kernlet_runtime::{
     Board, Buffer, Constant, Device, DeviceKind, Event, Logger, MemoryReport, Progress, Properties,
     Reading, Recording, Stream, View, ViewMut, set_board,
 };
+pub use needs::Needs;
 
 #[cfg(doctest)]
 #[doc = include_str!("../../README.md")]

@@ -17,6 +17,8 @@ mod device;
 pub mod driver;
 mod logger;
 mod memory;
+#[cfg(all(test, feature = "loom"))]
+mod models;
 pub mod observe;
 pub mod probe;
 mod properties;

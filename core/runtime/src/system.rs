@@ -7,7 +7,7 @@ use crate::Event;
 use crate::cache::Store;
 use crate::driver::Sequence;
 use crate::observe::Collector;
-use crate::sync::{Arc, Weak};
+use crate::sync::{Arc, Once, Weak};
 use alloc::rc::Rc;
 use alloc::vec::Vec;
 use core::cell::RefCell;
@@ -48,7 +48,7 @@ pub trait System: Sync {
     fn store(&self) -> Option<&'static dyn Store>;
 }
 
-static SYSTEM: spin::Once<&'static dyn System> = spin::Once::new();
+static SYSTEM: Once<&'static dyn System> = Once::new();
 
 /// Hands the runtime its system, before anything else in it is used. Later calls do nothing.
 pub fn install(system: &'static dyn System) {

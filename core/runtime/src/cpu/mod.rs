@@ -64,7 +64,15 @@ impl Driver for Cpu {
         basic.fingerprint = fingerprint::fingerprint(&*self.0.platform);
         basic.capacity = self.0.platform.capacity().unwrap_or(max_buffer_bytes);
         let (simd, threads) = (Some(simd), Some(threads));
-        Properties { has_f64: true, has_i64: true, simd, threads, shares_memory: true, ..basic }
+        Properties {
+            has_f64: true,
+            has_i64: true,
+            has_subgroups: true,
+            simd,
+            threads,
+            shares_memory: true,
+            ..basic
+        }
     }
 
     fn allocate(&self, layout: Layout) -> Result<Memory, Error> {

@@ -3,11 +3,10 @@
 use crate::memory::Block;
 use crate::observe::Note;
 use crate::sync::Ordering::{Acquire, Relaxed, Release};
-use crate::sync::{Arc, AtomicU32, Cause, Lock, has_reached};
+use crate::sync::{Arc, AtomicU32, Cause, Lock, SpinMutex, has_reached};
 use core::ptr::NonNull;
 use core::task::Waker;
 use kernlet_kernel::Error;
-use spin::mutex::SpinMutex;
 
 /// The completion sequence of one stream. It counts the commands that drivers have kept: one that
 /// is settled at once is finished before anybody can ask.
@@ -21,6 +20,8 @@ pub(crate) struct Sequence {
     pub(crate) attendants: AtomicU32,
     /// Present if the stream is for one command, whose caller waits for it.
     inbox: Option<Inbox>,
+    /// A stream that is told of this one's failures, though it does not wait for its commands.
+    origin: Option<Arc<Sequence>>,
 }
 
 #[derive(Default)]
@@ -54,6 +55,18 @@ impl Sequence {
         Self { inbox: Some(inbox), ..Self::default() }
     }
 
+    /// A stream whose failures are reported by `origin`.
+    pub(crate) fn beside(origin: &Arc<Self>) -> Self {
+        Self { origin: Some(origin.clone()), ..Self::default() }
+    }
+
+    /// Keeps a command's failure for `sync` and `poll`. A dry run has not failed by skipping work.
+    pub(super) fn fail(&self, cause: &Error, note: &Note) {
+        if !(note.is_dry() && matches!(cause, Error::Skipped { .. })) || self.inbox.is_some() {
+            self.origin.as_deref().unwrap_or(self).failure.set(cause);
+        }
+    }
+
     /// Once this returns, nothing more is written to the destination.
     pub(crate) fn close_inbox(&self) {
         self.inbox.iter().for_each(|inbox| *inbox.destination.lock() = None);
@@ -73,16 +86,10 @@ impl Sequence {
         drop(self.inbox.as_ref().map(|inbox| inbox.waker.with(|kept| kept.replace(waker))));
     }
 
-    /// Keeps a command's failure for `sync` and `poll`. A dry run has not failed by skipping work.
-    pub(super) fn fail(&self, cause: &Error, note: &Note) {
-        if self.inbox.is_some() || !(note.is_dry() && matches!(cause, Error::Skipped { .. })) {
-            self.failure.set(cause);
-        }
-    }
-
-    /// Counts a new command, and gives how many came before it.
+    /// Counts a new command, and gives how many came before it. A thread whose [`Fence`] takes the
+    /// command in also sees what its driver did first, such as counting it as a job.
     pub(super) fn issue(&self) -> u32 {
-        self.issued.fetch_add(1, Relaxed)
+        self.issued.fetch_add(1, Release)
     }
 
     pub(super) fn settle_one(&self) {
@@ -121,7 +128,7 @@ enum Goal<'a> {
 impl<'a> Fence<'a> {
     /// The stream's commands so far.
     pub(crate) fn after(stream: &'a Arc<Sequence>) -> Self {
-        Self { stream, goal: Goal::Settled(stream.issued.load(Relaxed)) }
+        Self { stream, goal: Goal::Settled(stream.issued.load(Acquire)) }
     }
 
     /// The commands that use a block which nothing else has.
