@@ -71,10 +71,9 @@ impl FileStore {
 impl Store for FileStore {
     fn get(&self, key: &Key, record: &mut [u8; MAX_RECORD_BYTES]) -> Result<usize, Error> {
         let Some(bytes) = self.within(|folder| read(&path_of(folder, key)))? else { return Ok(0) };
-        if bytes.is_empty() {
-            return Err(Error::Cache { reason: "an entry is damaged" });
-        }
-        record[..bytes.len()].copy_from_slice(&bytes);
+        // An empty file is a damaged record, and not a missing one.
+        let bytes = if bytes.is_empty() { &[0] } else { &bytes[..] };
+        record[..bytes.len()].copy_from_slice(bytes);
         Ok(bytes.len())
     }
 

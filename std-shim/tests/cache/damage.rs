@@ -54,6 +54,20 @@ fn a_damaged_file_costs_a_warning_and_its_own_entry() {
 }
 
 #[test]
+fn a_folder_of_empty_files_mends_itself() {
+    let (_alone, folder) = fresh_folder();
+    put(&part("a"), "copy", "1");
+    files(&folder.path().join("v1")).iter().for_each(|path| fs::write(path, "").unwrap());
+    restart();
+    assert_eq!(put(&part("a"), "copy", "2"), "2");
+    assert_eq!(warnings().len(), 1);
+    restart();
+    put(&part("a"), "read", "3");
+    assert!(warnings().is_empty());
+    assert_eq!(cache::list().unwrap()[0].part, "a");
+}
+
+#[test]
 fn names_stay_inside_the_folder() {
     let (_alone, outer) = fresh_folder();
     let folder = outer.path().join("one/two/cache");

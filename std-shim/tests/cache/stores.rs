@@ -105,6 +105,21 @@ fn a_store_that_fails_costs_one_warning() {
     assert_eq!(cache::list(), Err(Error::Cache { reason: "worn out" }));
 }
 
+#[test]
+fn a_bundle_does_not_hide_the_value_of_a_store_that_was_busy() {
+    let (_alone, _) = fresh();
+    let device = part("a");
+    put(&device, "copy", "bundled");
+    cache::use_bundle(cache::export().unwrap().leak()).unwrap();
+    let log = use_store(Log::default());
+    replace(&device, "copy", "stored");
+    restart();
+    *log.failure.lock().unwrap() = Some(Error::Busy);
+    assert_eq!(get(&device, "copy").unwrap(), "bundled");
+    *log.failure.lock().unwrap() = None;
+    assert_eq!(get(&device, "copy").unwrap(), "stored");
+}
+
 /// This would never end if a lock were held while the store is called.
 #[test]
 fn an_interrupt_in_the_middle_of_a_store_does_not_wait() {

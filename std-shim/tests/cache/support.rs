@@ -79,7 +79,7 @@ pub fn use_store<S: Store>(store: S) -> &'static S {
     store
 }
 
-/// Drops the tables, as if the process had started again.
+/// Drops the table, as if the process had started again.
 pub fn restart() {
     cache::set_environment(&cache::environment()).unwrap();
 }

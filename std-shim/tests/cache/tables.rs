@@ -121,7 +121,7 @@ fn caching_can_be_switched_off() {
 }
 
 #[test]
-fn clearing_empties_the_store_and_the_tables() {
+fn clearing_empties_the_store_and_the_table() {
     let (_alone, store) = fresh();
     let device = part("a");
     put(&device, "copy", "1");

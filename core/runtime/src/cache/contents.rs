@@ -1,8 +1,8 @@
 //! The store as a whole: listing, clearing, exporting and importing.
 
+use super::place::MAX_LABEL_BYTES;
 use super::record::{LABEL, Record};
 use super::settings::{MAX_ENVIRONMENT_BYTES, Settings, environment_name};
-use super::table::MAX_LABEL_BYTES;
 use super::{Key, Kind, MAX_NAME_BYTES, MAX_VALUE_BYTES, Store, bundle};
 use alloc::collections::BTreeMap;
 use alloc::string::String;

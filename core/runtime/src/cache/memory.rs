@@ -5,7 +5,8 @@ use crate::sync::{Arc, Chain, Lock};
 use core::fmt;
 use kernlet_kernel::Error;
 
-type Slot = Lock<Option<Arc<[u8]>>>;
+/// An empty record stands for none.
+type Slot = Lock<Arc<[u8]>>;
 
 /// A store on the heap. It never waits, so an interrupt can use it.
 pub struct MemoryStore(Chain<(Key, Slot)>);
@@ -17,46 +18,54 @@ impl MemoryStore {
     }
 }
 
-fn read(slot: &Slot) -> Option<Arc<[u8]>> {
-    slot.with(|record| record.clone())
+/// What the slot held. If that is `swap.0`, then `swap.1` has taken its place.
+#[inline(never)]
+fn exchange(slot: &Slot, swap: Option<(&[u8], &Arc<[u8]>)>) -> Arc<[u8]> {
+    slot.with(|now| match swap {
+        Some((old, new)) if now.as_ptr() == old.as_ptr() => core::mem::replace(now, new.clone()),
+        _ => now.clone(),
+    })
 }
 
 impl Store for MemoryStore {
+    #[inline(never)]
     fn get(&self, key: &Key, record: &mut [u8; MAX_RECORD_BYTES]) -> Result<usize, Error> {
-        let Some(kept) = self.0.find(|it| it.0 == *key).and_then(|it| read(&it.1)) else {
-            return Ok(0);
-        };
+        let Some(entry) = self.0.find(|it| it.0 == *key) else { return Ok(0) };
+        let kept = exchange(&entry.1, None);
         Ok(record.iter_mut().zip(&*kept).map(|(to, from)| *to = *from).count())
     }
 
+    #[inline(never)]
     fn put(
         &self,
         key: &Key,
         record: &[u8],
         stays: &mut dyn FnMut(&[u8]) -> bool,
     ) -> Result<(), Error> {
-        let (entry, _) = self.0.find_or_add(|it| it.0 == *key, || (*key, Lock::new(None)));
-        let address = |record: &Option<Arc<[u8]>>| record.as_ref().map(|it| it.as_ptr());
-        let mut new = Some(Arc::from(record));
-        loop {
-            let old = read(&entry.1);
-            let exchange = |now: &mut _| {
-                (address(now) == address(&old)).then(|| core::mem::swap(now, &mut new)).is_some()
-            };
-            if old.as_deref().is_some_and(&mut *stays) || entry.1.with(exchange) {
-                return Ok(());
+        let new = Arc::<[u8]>::from(record);
+        let (entry, is_done) =
+            self.0.find_or_add(|it| it.0 == *key, || (*key, Lock::new(new.clone())));
+        if !is_done {
+            loop {
+                let old = exchange(&entry.1, None);
+                if (!old.is_empty() && stays(&old))
+                    || Arc::ptr_eq(&exchange(&entry.1, Some((&old, &new))), &old)
+                {
+                    break;
+                }
             }
         }
+        Ok(())
     }
 
     fn remove(&self, key: &Key) -> Result<(), Error> {
-        drop(self.0.find(|it| it.0 == *key).map(|it| it.1.with(Option::take)));
-        Ok(())
+        self.put(key, &[], &mut |_| false)
     }
 
     fn scan(&self, visit: &mut dyn FnMut(&Key, &[u8])) -> Result<(), Error> {
         for entry in self.0.links() {
-            if let Some(record) = read(&entry.1) {
+            let record = exchange(&entry.1, None);
+            if !record.is_empty() {
                 visit(&entry.0, &record);
             }
         }

@@ -1,12 +1,13 @@
 //! What has been measured, kept for each kind of part. `docs/cache.md` gives the formats.
 //!
-//! A value is looked for in its part's table, then in the [`Store`], then in the embedded bundle.
+//! A value is looked for in the process's table, then in the [`Store`], then in the embedded bundle.
 //! The store is called under no lock, and nothing here waits.
 
 mod bundle;
 mod contents;
 mod memory;
 mod part;
+mod place;
 mod record;
 mod settings;
 mod store;
@@ -19,7 +20,6 @@ pub use settings::{environment, generation, set_enabled, set_environment, set_st
 pub use store::{Key, MAX_RECORD_BYTES, Store};
 
 use crate::Device;
-use table::Place;
 
 /// What an entry holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -44,7 +44,7 @@ pub type Value = heapless::Vec<u8, MAX_VALUE_BYTES>;
 /// # Panics
 /// If `name` is over 48 bytes long.
 pub fn get(device: &Device, kind: Kind, version: u16, name: &[u8]) -> Option<Value> {
-    Place::find(device, kind, version, name)?.get()
+    place::access(device, kind, version, name, None, false)
 }
 
 /// Keeps `value`, and gives the value that stands: the first writer's, unless `replace`. The first
@@ -61,8 +61,5 @@ pub fn put(
     replace: bool,
 ) -> Value {
     let Ok(value) = Value::from_slice(value) else { panic!("a cached value is too long") };
-    match Place::find(device, kind, version, name) {
-        Some(place) => place.put(value, replace),
-        None => value,
-    }
+    place::access(device, kind, version, name, Some(&value), replace).unwrap_or(value)
 }

@@ -107,7 +107,7 @@ impl<'a> Record<'a> {
 }
 
 #[inline(never)]
-fn append(bytes: &mut Bytes, more: &[u8]) {
+pub(super) fn append(bytes: &mut Bytes, more: &[u8]) {
     assert!(bytes.extend_from_slice(more).is_ok(), "a cached record is too long");
 }
 

@@ -1,9 +1,8 @@
 //! Which store, environment and bundle the process uses.
 
-use super::table::Table;
 use super::{MemoryStore, Store};
 use crate::sync::Ordering::{Acquire, Release};
-use crate::sync::{Arc, AtomicU32, Chain, Lock};
+use crate::sync::{AtomicU32, Lock};
 use crate::system;
 use alloc::string::String;
 use kernlet_kernel::Error;
@@ -21,57 +20,41 @@ pub(super) struct Settings {
     environment_len: u8,
     /// The records of the embedded bundle.
     pub(super) bundle: Option<&'static [u8]>,
-    is_off: bool,
+    pub(super) is_off: bool,
+    /// How many changes led to these settings.
+    pub(super) generation: u32,
 }
 
-type Tables = Arc<Chain<Table>>;
-
-/// The registry of tables is replaced whenever the settings change, so a caller that is still at
-/// work under the old ones cannot put a value in the new tables.
-static CURRENT: Lock<(Settings, Option<Tables>)> = Lock::new((
-    Settings { store: None, environment: [0; _], environment_len: 0, bundle: None, is_off: false },
-    None,
-));
+static CURRENT: Lock<Settings> = Lock::new(Settings {
+    store: None,
+    environment: [0; _],
+    environment_len: 0,
+    bundle: None,
+    is_off: false,
+    generation: 0,
+});
 static GENERATION: AtomicU32 = AtomicU32::new(0);
 static MEMORY: MemoryStore = MemoryStore::new();
 
 impl Settings {
     pub(super) fn current() -> Self {
-        CURRENT.with(|current| current.0)
+        CURRENT.with(|current| *current)
     }
 
-    /// The settings and the tables that go with them, unless caching is off.
-    pub(super) fn with_tables() -> Option<(Self, Tables)> {
-        let mut spare = None;
-        loop {
-            let (settings, tables) = CURRENT.with(|(settings, tables)| {
-                if tables.is_none() {
-                    core::mem::swap(tables, &mut spare);
-                }
-                (*settings, tables.clone())
-            });
-            match tables {
-                _ if settings.is_off => return None,
-                Some(tables) => return Some((settings, tables)),
-                None => spare = Some(Arc::new(Chain::new())),
-            }
-        }
-    }
-
-    /// Makes a change, after which every table loads again.
+    /// Makes a change, after which the table loads again.
     pub(super) fn change(change: impl FnOnce(&mut Self)) {
-        drop(CURRENT.with(|(settings, tables)| {
+        CURRENT.with(|settings| {
             change(settings);
-            GENERATION.fetch_add(1, Release);
-            tables.take()
-        }));
+            settings.generation = settings.generation.wrapping_add(1);
+            GENERATION.store(settings.generation, Release);
+        });
     }
 
     pub(super) fn store(&self) -> &'static dyn Store {
         self.store.or_else(|| system::get()?.store()).unwrap_or(&MEMORY)
     }
 
-    /// Whether the store is the runtime's own memory, which a table would only double.
+    /// Whether the store is the runtime's own memory, which the table would only double.
     pub(super) fn is_resident(&self) -> bool {
         core::ptr::addr_eq(self.store(), &raw const MEMORY)
     }

@@ -1,4 +1,4 @@
-//! Where entries outlast the tables.
+//! Where entries outlast the table.
 
 use kernlet_kernel::Error;
 
