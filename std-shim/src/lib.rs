@@ -26,6 +26,7 @@ mod pool;
 pub mod registry;
 pub mod stats;
 mod system;
+pub mod tune;
 
 pub use choice::{Choice, best, choose, devices};
 pub use cpus::{cpu, cpu_with};
@@ -40,3 +41,7 @@ pub use kernlet_runtime::{
 #[cfg(doctest)]
 #[doc = include_str!("../../README.md")]
 struct Readme;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/tuning.md")]
+struct Tuning;

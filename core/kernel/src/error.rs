@@ -124,6 +124,15 @@ pub enum Error {
     #[cfg(feature = "alloc")]
     #[error("the cache: {0}")]
     Store(Message),
+    /// A tuner's variant cannot handle this input, or from the tuner, none of them can.
+    #[error("no variant that was tried fits this input")]
+    Unfit,
+    /// Why a tuner ruled a variant out.
+    #[error("{reason}")]
+    Variant {
+        /// What it did.
+        reason: &'static str,
+    },
     /// A driver did not do what the `Driver` trait asks.
     #[error("the driver broke a rule: {rule}")]
     BrokenDriver {

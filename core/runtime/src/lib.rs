@@ -23,6 +23,7 @@ mod properties;
 pub mod registry;
 mod sync;
 pub mod system;
+pub mod tune;
 
 pub use board::{Board, set_board};
 pub use device::{Device, Progress, Reading, Recording, Stream};

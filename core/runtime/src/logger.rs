@@ -19,6 +19,10 @@ pub enum Event<'a> {
     Failed(&'a Error),
     /// A warning: the cache could not give or keep a result, which costs a measurement.
     CacheFailed(&'a Error),
+    /// The tuner with the first name measured its variants, and chose the one with the second.
+    Tuned(&'static str, &'static str),
+    /// The tuner with the first name ruled out its variant with the second, for this reason.
+    Rejected(&'static str, &'static str, &'a Error),
 }
 
 impl fmt::Display for Event<'_> {
@@ -28,6 +32,10 @@ impl fmt::Display for Event<'_> {
             Self::Allocated(bytes) => write!(f, "allocated {bytes} bytes"),
             Self::Failed(error) => error.fmt(f),
             Self::CacheFailed(error) => write!(f, "{error}; results may be measured again"),
+            Self::Tuned(tuner, variant) => write!(f, "`{tuner}` chose `{variant}`"),
+            Self::Rejected(tuner, variant, error) => {
+                write!(f, "`{tuner}` ruled out `{variant}`: {error}")
+            }
         }
     }
 }

@@ -8,6 +8,7 @@ use crate::cache::Store;
 use crate::driver::Sequence;
 use crate::observe::Collector;
 use crate::sync::{Arc, Weak};
+use crate::tune::Policy;
 use alloc::rc::Rc;
 use alloc::vec::Vec;
 use core::cell::RefCell;
@@ -46,6 +47,14 @@ pub trait System: Sync {
 
     /// Where the cache keeps its entries unless it is told otherwise. `None` means in memory.
     fn store(&self) -> Option<&'static dyn Store>;
+
+    /// How much to tune, where the program does not say.
+    ///
+    /// # Errors
+    /// The setting that it comes from cannot be obeyed.
+    fn tuning(&self) -> Result<Policy, Error> {
+        Ok(Policy::Full)
+    }
 }
 
 static SYSTEM: spin::Once<&'static dyn System> = spin::Once::new();

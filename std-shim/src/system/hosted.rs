@@ -2,6 +2,7 @@
 
 use crate::cache::{self, FileStore, Store};
 use crate::pool::STACK_BYTES;
+use crate::tune::Policy;
 use crate::{Error, Event, Message};
 use kernlet_runtime::system::{Local, System};
 use std::panic::{self, AssertUnwindSafe};
@@ -70,5 +71,9 @@ impl System for Hosted {
         static FILES: LazyLock<FileStore> =
             LazyLock::new(|| FileStore::at(cache::folder().as_deref()));
         Some(&*FILES)
+    }
+
+    fn tuning(&self) -> Result<Policy, Error> {
+        crate::tune::from_environment()
     }
 }

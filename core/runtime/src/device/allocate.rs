@@ -38,7 +38,7 @@ impl Device {
     /// As for [`zeros`](Self::zeros), on a device that must copy it.
     pub fn take_over<T: Pod>(&self, data: Vec<T>) -> Result<Buffer<T>, Error> {
         // A recording must be able to put the contents back.
-        if !self.properties().shares_memory() || matches!(self.route, Route::Recording(_)) {
+        if !self.properties().shares_memory() || self.is_diverted() {
             return self.upload(&data);
         }
         let len = data.len();
@@ -115,14 +115,16 @@ impl Device {
     }
 
     /// Memory from the pool that holds `contents`, or zeros.
-    pub(super) fn allocate(&self, layout: Layout, contents: Option<&[u8]>) -> Result<Owner, Error> {
+    pub(crate) fn allocate(&self, layout: Layout, contents: Option<&[u8]>) -> Result<Owner, Error> {
         let (bytes, largest) = (layout.size() as u64, self.properties().max_buffer_bytes);
         if bytes > largest {
             return Err(Error::limit(Limit::BufferBytes, bytes, largest));
         }
+        let stage = self.staged().transpose()?;
         let take = |stream: &_| self.core().pool.take(layout, &Supply { device: self, stream });
         let (block, is_new) = self.enter(take)?;
         let owner = Owner::new(block, self);
+        stage.inspect(|stage| stage.note_temporary(&owner.block));
         if is_new {
             self.log(Event::Allocated(layout.size()));
         }

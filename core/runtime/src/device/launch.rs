@@ -17,22 +17,28 @@ impl Launcher for Device {
     fn launch(&self, launch: Launch<'_>) -> Result<(), Error> {
         let mut regions = Regions::new();
         let Some(op) = self.bind(&launch, &mut regions)? else { return Ok(()) };
+        self.dispatch(op, &regions)
+    }
+}
+
+impl Device {
+    /// Submits a launch, some of whose regions may be slices.
+    #[inline]
+    pub(crate) fn dispatch(&self, op: Op<'_>, regions: &[Region<'_>]) -> Result<(), Error> {
         let (mut has_slices, mut writes_slices, mut writes) = (false, false, false);
-        for region in &regions {
+        for region in regions {
             has_slices |= region.slice().is_some();
             writes_slices |= region.slice().is_some() && region.is_written();
             writes |= region.is_written();
         }
         // No later read would give the failure of such a launch, so it is given here.
         let waiter = (writes_slices || !writes).then(Waiter::default);
-        match has_slices && !self.properties().shares_memory() {
-            true => self.launch_on_copies(op, &regions, waiter.as_ref()),
-            false => self.submit(op, &regions, waiter.as_ref()),
+        match has_slices && !self.properties().shares_memory() && !self.is_diverted() {
+            true => self.launch_on_copies(op, regions, waiter.as_ref()),
+            false => self.submit(op, regions, waiter.as_ref()),
         }
     }
-}
 
-impl Device {
     /// Gives the command for a launch to `take`, in place of the driver's `submit`. It is for a
     /// driver that offers another way to launch, such as into its caller's own command list. The
     /// command is in no stream's order, and its failure is reported by the buffers that it writes.
@@ -85,6 +91,16 @@ impl Device {
         Ok(Some(Op::Launch { kernel, words, scalars, cost, groups }))
     }
 
+    /// A copy of the region on this device, if it is a slice.
+    pub(crate) fn upload_slice(&self, region: &Region<'_>) -> Result<Option<Owner>, Error> {
+        let Some(slice) = region.slice() else { return Ok(None) };
+        // The element's alignment is not known here, but the slice's address is a multiple of it.
+        let align = 1 << (slice.addr().get() | slice.len() | 4096).trailing_zeros();
+        let Ok(layout) = Layout::from_size_align(slice.len(), align) else { unreachable!() };
+        // SAFETY: the region borrows the slice, whose elements are `Pod`.
+        self.allocate(layout, Some(unsafe { slice.as_ref() })).map(Some)
+    }
+
     /// Copies the slices among `regions` to the device, launches, and copies back those written.
     #[inline(never)]
     fn launch_on_copies(
@@ -93,16 +109,8 @@ impl Device {
         regions: &[Region<'_>],
         waiter: Option<&Waiter>,
     ) -> Result<(), Error> {
-        self.check_not_recording()?;
-        let copy = |region: &Region<'_>| -> Result<Option<Owner>, Error> {
-            let Some(slice) = region.slice() else { return Ok(None) };
-            // The element's alignment is not known here, but the slice's address is a multiple of it.
-            let align = 1 << (slice.addr().get() | slice.len() | 4096).trailing_zeros();
-            let layout = Layout::from_size_align(slice.len(), align).expect("the slice's own");
-            // SAFETY: the launch borrows the slice, whose elements are `Pod`.
-            self.allocate(layout, Some(unsafe { slice.as_ref() })).map(Some)
-        };
-        let copies = regions.iter().map(copy).collect::<Result<Vec<_>, _>>()?;
+        let copies = regions.iter().map(|region| self.upload_slice(region));
+        let copies = copies.collect::<Result<Vec<_>, _>>()?;
         let on_device = regions.iter().zip(&copies).map(|(region, copy)| match copy {
             Some(copy) => Region::new(&copy.block, 0, region.bytes(), region.role),
             None => *region,

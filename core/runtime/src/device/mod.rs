@@ -5,12 +5,14 @@ mod launch;
 mod observed;
 mod reading;
 mod recording;
+mod rehearsal;
 mod stream;
 mod submit;
 mod transfer;
 
 pub use reading::Reading;
 pub use recording::Recording;
+pub(crate) use rehearsal::Stage;
 pub use stream::{Progress, Stream};
 
 use crate::driver::{Driver, Fence, Sequence};
@@ -19,6 +21,7 @@ use crate::observe::Capture;
 use crate::probe::Holds;
 use crate::registry::{self, DeviceId, Handle, Service, WeakHandle};
 use crate::sync::Arc;
+use crate::tune::Memos;
 use crate::{Logger, Properties, system};
 use alloc::boxed::Box;
 use core::fmt;
@@ -63,6 +66,8 @@ enum Route {
     Default,
     Stream(Arc<Sequence>),
     Recording(Handle<Tape>),
+    /// To a stage. With none, they are refused.
+    Rehearsal(Option<Arc<Box<dyn Stage>>>),
 }
 
 /// A device in the registry. Drivers take calls from many threads at once, so commands need only
@@ -77,6 +82,7 @@ impl Service for DeviceService {
 pub(crate) struct Core {
     properties: Properties,
     logger: Logger,
+    pub(crate) memos: Memos,
     // Declared ahead of the driver, so that memory is freed while its driver still exists.
     pub(crate) pool: Pool,
     pub(crate) holds: Holds,
@@ -87,7 +93,8 @@ impl Core {
     fn new(driver: Box<dyn Driver>) -> Self {
         let properties = driver.properties();
         let pool = Pool::new(properties.max_buffer_bytes, system::get().map_or(0, |_| IDLE_BLOCKS));
-        Self { properties, logger: Logger::default(), pool, holds: Holds::default(), driver }
+        let (logger, holds, memos) = (Logger::default(), Holds::default(), Memos::new());
+        Self { properties, logger, memos, pool, holds, driver }
     }
 }
 

@@ -1,5 +1,6 @@
 //! Keeping commands, to submit them again and again.
 
+use super::rehearsal::ONLY_SUBMITS;
 use super::{Device, Route};
 use crate::driver::{Held, MAX_REGIONS, Op, Region};
 use crate::memory::Owner;
@@ -118,15 +119,24 @@ impl Device {
         Ok(())
     }
 
-    pub(super) fn check_not_recording(&self) -> Result<(), Error> {
-        if let Route::Recording(_) = self.route { Err(ONLY_BUFFERS) } else { Ok(()) }
+    /// Whether its commands go to a recording or a rehearsal, and not to the driver.
+    pub(crate) fn is_diverted(&self) -> bool {
+        matches!(self.route, Route::Recording(_) | Route::Rehearsal(_))
     }
 
-    /// This handle, or if it is recording, one that does the work.
-    pub(super) fn unrecorded(&self) -> Self {
+    pub(super) fn check_not_recording(&self) -> Result<(), Error> {
         match self.route {
-            Route::Recording(_) => Self { route: Route::Default, ..self.clone() },
-            _ => self.clone(),
+            Route::Recording(_) => Err(ONLY_BUFFERS),
+            Route::Rehearsal(_) => Err(ONLY_SUBMITS),
+            _ => Ok(()),
+        }
+    }
+
+    /// This handle, or if it is recording or rehearsing, one that does the work.
+    pub(crate) fn unrecorded(&self) -> Self {
+        match self.is_diverted() {
+            true => Self { route: Route::Default, ..self.clone() },
+            false => self.clone(),
         }
     }
 }

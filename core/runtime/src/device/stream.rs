@@ -41,9 +41,9 @@ impl Device {
     /// A new stream: a sequence of work that is waited for, and reports failures, by itself.
     /// Inside a recording there is only the one sequence, and this gives that.
     pub fn stream(&self) -> Stream {
-        let route = match self.route {
-            Route::Recording(_) => self.route.clone(),
-            _ => Route::Stream(Arc::default()),
+        let route = match self.is_diverted() {
+            true => self.route.clone(),
+            false => Route::Stream(Arc::default()),
         };
         Stream(Self { route, ..self.clone() })
     }

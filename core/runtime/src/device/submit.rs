@@ -1,5 +1,6 @@
 //! The path from a device's methods to its driver.
 
+use super::rehearsal::ONLY_SUBMITS;
 use super::{Device, Route};
 use crate::Event;
 use crate::driver::{Command, Fence, Op, Region, Role, Sequence, Submission, Waiter};
@@ -36,13 +37,13 @@ impl Device {
         }
     }
 
-    pub(super) fn log(&self, event: Event<'_>) {
+    pub(crate) fn log(&self, event: Event<'_>) {
         self.logger().log(self.name(), event);
     }
 
     /// Submits or records a command. With a waiter, it is finished when this returns, and its
     /// failure is the result.
-    pub(super) fn submit(
+    pub(crate) fn submit(
         &self,
         op: Op<'_>,
         regions: &[Region<'_>],
@@ -50,6 +51,9 @@ impl Device {
     ) -> Result<(), Error> {
         if let Route::Recording(tape) = &self.route {
             return tape.submit_and_wait(|tape| tape.push(self, op, regions))?;
+        }
+        if let Some(stage) = self.staged() {
+            return if let Op::Read = op { Err(ONLY_SUBMITS) } else { stage?.take(op, regions) };
         }
         if let Op::Launch { kernel, .. } = op {
             self.log(Event::Launched(kernel.name));

@@ -31,7 +31,7 @@ impl Device {
         let to = to.bind_mut();
         // SAFETY: `to` is borrowed for this call.
         let region = unsafe { self.region(&to, size_of::<T>(), Role::Overwrite, "to") }?;
-        if let Some(slice) = region.slice() {
+        if let Some(slice) = region.slice().filter(|_| self.staged().is_none()) {
             self.check_not_recording()?;
             // SAFETY: it is borrowed exclusively, and holds `len` values of `T`.
             unsafe { core::slice::from_raw_parts_mut(slice.cast().as_ptr(), to.len) }.fill(value);
@@ -88,7 +88,7 @@ impl Device {
     }
 
     /// Somewhere to read `len` elements to.
-    pub(super) fn room_for<T: Pod>(&self, len: usize) -> Result<Vec<T>, Error> {
+    pub(crate) fn room_for<T: Pod>(&self, len: usize) -> Result<Vec<T>, Error> {
         bytemuck::try_zeroed_vec(len).map_err(|()| {
             let requested = (len as u64).saturating_mul(size_of::<T>() as u64);
             let (used, limit) = (self.memory().used, self.properties().max_buffer_bytes);
@@ -122,7 +122,7 @@ impl Device {
         }
     }
 
-    pub(super) fn read_bytes(&self, from: Region<'_>, to: &mut [u8]) -> Result<(), Error> {
+    pub(crate) fn read_bytes(&self, from: Region<'_>, to: &mut [u8]) -> Result<(), Error> {
         let mut waiter = Waiter::default();
         waiter.destination = Some(Destination(NonNull::from(to)));
         self.submit(Op::Read, &[from], Some(&waiter))

@@ -48,6 +48,13 @@ impl Block {
         }))
     }
 
+    /// What to allocate for a copy of the buffer.
+    pub(crate) fn layout(&self) -> Option<Layout> {
+        // An element's size is a multiple of its alignment.
+        let align = || 1 << (self.bytes() | 4096).trailing_zeros();
+        Layout::from_size_align(self.bytes(), self.pooled.map_or_else(align, |it| it.align())).ok()
+    }
+
     pub(crate) fn bytes(&self) -> usize {
         self.bytes.load(Relaxed)
     }

@@ -18,6 +18,8 @@ pub struct Collector(pub(super) Arc<Shared>);
 pub(super) struct Shared {
     statistics: Lock<Statistics>,
     pub(super) accounts: Chain<Account>,
+    /// The tunes that it has registered.
+    pub(super) tunes: Chain<(WeakDevice, u64)>,
     /// Present if launches are timed.
     pub(super) log: Option<Log>,
 }
@@ -73,7 +75,8 @@ impl Collector {
     }
 
     fn with_log(log: Option<Log>) -> Self {
-        Self(Arc::new(Shared { statistics: Lock::default(), accounts: Chain::new(), log }))
+        let (accounts, tunes) = (Chain::new(), Chain::new());
+        Self(Arc::new(Shared { statistics: Lock::default(), accounts, tunes, log }))
     }
 
     /// The counts so far. This neither waits nor allocates, so an interrupt can call it.

@@ -1,6 +1,8 @@
 //! Counting kernels and tunes from start to finish.
 
 use super::{Collector, Statistics};
+use crate::Device;
+use crate::device::WeakDevice;
 
 /// How many kernels, or tunes, have been started, and how they ended.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -58,6 +60,13 @@ impl Collector {
     /// Counts a tune that is about to start.
     pub fn register_tune(&self) -> Registration {
         self.register(|statistics| &mut statistics.tunes)
+    }
+
+    /// Counts the device's tune that has this `id`, unless it has been counted before.
+    pub(crate) fn register_tune_once(&self, device: &Device, id: u64) -> Option<Registration> {
+        let is_same = |it: &(WeakDevice, u64)| it.1 == id && it.0.is(device);
+        let (_, is_new) = self.0.tunes.find_or_add(is_same, || (device.downgrade(), id));
+        is_new.then(|| self.register_tune())
     }
 
     fn register(&self, tally: fn(&mut Statistics) -> &mut Tally) -> Registration {
