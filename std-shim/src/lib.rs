@@ -29,6 +29,7 @@ mod pool;
 pub mod registry;
 pub mod stats;
 mod system;
+pub mod tune;
 
 pub use choice::{Choice, best, best_with, choose, choose_with, devices};
 pub use cpus::{cpu, cpu_with};
@@ -44,3 +45,7 @@ pub use needs::Needs;
 #[cfg(doctest)]
 #[doc = include_str!("../../README.md")]
 struct Readme;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/tuning.md")]
+struct Tuning;
