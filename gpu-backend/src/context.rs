@@ -82,7 +82,11 @@ impl Context {
     pub fn buffer(&self, size: u64, usage: BufferUsages) -> Result<wgpu::Buffer, Error> {
         let descriptor =
             wgpu::BufferDescriptor { label: None, size, usage, mapped_at_creation: false };
-        self.attempt(size, || self.device.create_buffer(&descriptor))
+        // Each handle to a device lists its buffers, to unmap them if it is destroyed, and searches
+        // the whole list when one is dropped. One that is never mapped can have a list to itself.
+        let is_mappable = usage.intersects(BufferUsages::MAP_READ | BufferUsages::MAP_WRITE);
+        let own = self.device.as_core().filter(|_| !is_mappable).map(wgpu::Device::from_core);
+        self.attempt(size, || own.as_ref().unwrap_or(&self.device).create_buffer(&descriptor))
     }
 
     /// Has wgpu say whether this device can use the buffer as storage.
