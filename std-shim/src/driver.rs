@@ -5,7 +5,8 @@ use kernlet_runtime::registry::DeviceId;
 
 pub use kernlet_runtime::cpu::{BareMetal, Cpu, Platform};
 pub use kernlet_runtime::driver::{
-    Command, Dispatch, Driver, Fence, Groups, Memory, Pending, Region, Work,
+    Command, Dispatch, Driver, Faulty, Fence, Groups, Injection, Memory, Operation, Pending,
+    Region, Work,
 };
 
 /// A new device, which `driver` runs. It closes when its last handle and buffer are dropped.

@@ -1,94 +1,208 @@
 //! Where a fault shows, and where it does not.
 
-use crate::devices;
-use crate::queued::Queued;
-use crate::support::double;
-use kernlet::{Buffer, Device, Error, Limit};
+use crate::devices::{Outcome, on_each, on_each_native, overran, overrun, poll_to_the_end};
+use crate::kernels::{add, double, expect_zero};
+use crate::support::{Probe, leak};
+use kernlet::{Buffer, Device, Error, Progress};
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
-/// Whether this is the fault that `double` makes past the end of `y`.
-fn faulted<T>(outcome: Result<T, Error>) -> bool {
-    matches!(outcome, Err(Error::Fault(fault)) if (fault.subject, fault.line) == ("y", 7))
+fn ones<const N: usize>(device: &Device) -> [Buffer<u32>; N] {
+    [(); N].map(|()| device.upload(&[1]).unwrap())
 }
 
-/// Writes one element too many to `y`. Only a device with no queue knows at once.
-fn overrun(device: &Device, y: &mut Buffer<u32>) {
-    let x = device.zeros(y.len() + 1).unwrap();
-    let outcome = double(&x, y).launch(device, x.len());
-    assert_eq!(faulted(outcome), device.driver::<Queued>().is_none());
+/// The kernel and the argument that a fault names.
+fn blamed<T>(outcome: Result<T, Error>) -> Option<(&'static str, &'static str)> {
+    let Err(Error::Fault(fault)) = outcome else { return None };
+    Some((fault.kernel, fault.subject))
 }
 
 #[test]
-fn a_fault_spoils_what_the_launch_writes_until_it_is_overwritten() {
-    for device in devices() {
+fn a_fault_spoils_a_buffer_until_all_of_it_is_replaced() -> Outcome {
+    on_each(|device| {
         for len in [0, 1, 1000] {
-            let mut y = device.zeros(len).unwrap();
-            overrun(&device, &mut y);
-            assert!(faulted(device.read(&y)) && faulted(device.read(&y)));
-            assert_eq!(device.sync(), Ok(()));
-            device.write(&mut y, &vec![5; len]).unwrap();
-            assert_eq!(device.read(&y).unwrap(), vec![5; len]);
+            let (fives, mut y) = (vec![5; len], device.zeros(len)?);
+            let replacements: [&dyn Fn(&mut Buffer<u32>) -> Outcome; 4] = [
+                &|y| device.write(y, &fives),
+                &|y| device.fill(y, 5),
+                &|y| device.copy(&device.upload(&fives)?, y),
+                &|y| device.fill(&mut y.slice_mut(..)?, 5),
+            ];
+            for replace in replacements {
+                overrun(device, &mut y)?;
+                assert!(overran(device.read(&y)) && overran(device.read(&y)));
+                assert_eq!(device.sync(), Ok(()), "the read has given it");
+                replace(&mut y)?;
+                assert_eq!(device.read(&y)?, fives);
+            }
         }
-    }
+        Ok(())
+    })
 }
 
 #[test]
-fn a_fault_reaches_later_work_and_no_other() {
-    for device in devices() {
-        let [mut source, mut before, mut after, mut later, mut apart] =
-            [(); 5].map(|()| device.upload(&[1]).unwrap());
-        double(&source, &mut before).launch(&device, 1).unwrap();
-        overrun(&device, &mut source);
-        let _ = double(&source, &mut after).launch(&device, 1);
-        let _ = double(&after, &mut later).launch(&device, 1);
-        drop(after);
-        double(&before, &mut apart).launch(&device, 1).unwrap();
-        device.write(&mut source, &[3]).unwrap();
+fn replacing_part_of_a_spoiled_buffer_or_launching_over_it_does_not_mend_it() -> Outcome {
+    on_each(|device| {
+        let mut y = device.zeros(2)?;
+        overrun(device, &mut y)?;
+        device.write(&mut y.slice_mut(..1)?, &[5])?;
+        device.fill(&mut y.slice_mut(1..)?, 5)?;
+        double(&[1, 2], &mut y).launch(device, 2)?;
+        assert!(overran(device.read(&y)));
+        Ok(())
+    })
+}
 
-        assert!(faulted(device.read(&later)));
+#[test]
+fn a_fault_reaches_later_work_and_no_other() -> Outcome {
+    on_each(|device| {
+        let [mut source, mut before, mut after, mut later, mut apart] = ones(device);
+        double(&source, &mut before).launch(device, 1)?;
+        overrun(device, &mut source)?;
+        double(&source, &mut after).launch(device, 1)?;
+        device.copy(&after, &mut later)?;
+        drop(after);
+        double(&before, &mut apart).launch(device, 1)?;
+        device.write(&mut source, &[3])?;
+
+        assert!(overran(device.read(&later)));
         let good = [&source, &before, &apart].map(|buffer| device.read(buffer).unwrap()[0]);
         assert_eq!(good, [3, 2, 4]);
-    }
+        Ok(())
+    })
 }
 
 #[test]
-fn a_known_fault_spares_the_launches_queued_before_it() {
-    for device in devices() {
-        let [mut bad, mut x, mut y] = [(); 3].map(|()| device.upload(&[1]).unwrap());
-        overrun(&device, &mut bad);
-        device.sync().unwrap();
-        double(&x, &mut y).launch(&device, 1).unwrap();
-        assert!(faulted(double(&bad, &mut x).launch(&device, 1)));
-        assert!(faulted(device.read(&x)));
-        assert_eq!(device.read(&y).unwrap(), [2]);
-    }
+fn a_buffer_that_is_mended_in_the_queue_can_be_used_at_once() -> Outcome {
+    on_each(|device| {
+        let [mut x, mut y] = ones(device);
+        overrun(device, &mut x)?;
+        device.flush()?;
+        device.fill(&mut x, 4)?;
+        double(&x, &mut y).launch(device, 1)?;
+        assert_eq!(device.read(&y)?, [8]);
+        Ok(())
+    })
 }
 
 #[test]
-fn a_launch_on_slices_gives_its_fault_at_once() {
-    for device in devices() {
-        assert!(faulted(double(&[1, 2], &mut [0]).launch(&device, 2)));
-        let mut bad = device.zeros(1).unwrap();
-        overrun(&device, &mut bad);
-        assert!(faulted(double(&bad, &mut [0]).launch(&device, 1)));
-    }
+fn a_known_fault_spares_the_launches_queued_before_it() -> Outcome {
+    on_each(|device| {
+        let [mut bad, mut x, mut y] = ones(device);
+        overrun(device, &mut bad)?;
+        device.flush()?;
+        double(&x, &mut y).launch(device, 1)?;
+        double(&bad, &mut x).launch(device, 1)?;
+        assert!(overran(device.read(&x)));
+        assert_eq!(device.read(&y)?, [2]);
+        Ok(())
+    })
 }
 
 #[test]
-fn a_refused_launch_spoils_nothing() {
-    let device = Device::new(Queued::default());
-    let (x, mut y) = (device.upload(&[4]).unwrap(), device.zeros(1).unwrap());
-    double(&x, &mut y).launch(&device, 1).unwrap();
-    let refusal = Error::limit(Limit::Bindings, 2, 1);
-    *device.driver::<Queued>().unwrap().refusal.lock().unwrap() = Some(refusal.clone());
-    assert_eq!(double(&x, &mut y).launch(&device, 1), Err(refusal));
-    assert_eq!(device.read(&y).unwrap(), [8]);
+fn the_first_cause_is_the_one_given() -> Outcome {
+    on_each(|device| {
+        let [mut x, mut y] = ones(device);
+        overrun(device, &mut x)?;
+        add(&x, 1, &mut y).launch(device, 2)?;
+        assert!(overran(device.read(&y)));
+        Ok(())
+    })
 }
 
 #[test]
-fn a_launch_that_is_never_settled_does_not_pass_for_zeros() {
-    let device = Device::new(Queued::default());
-    let (x, mut y) = (device.zeros(1).unwrap(), device.zeros(1).unwrap());
-    double(&x, &mut y).launch(&device, 1).unwrap();
-    device.driver::<Queued>().unwrap().lose_work();
-    assert_eq!(device.read(&y), Err(Error::DeviceLost));
+fn work_on_a_buffer_that_is_known_to_be_spoiled_is_skipped() -> Outcome {
+    static RUNS: AtomicU32 = AtomicU32::new(0);
+    let body = leak(|_, _, _| {
+        RUNS.fetch_add(1, Relaxed);
+        None
+    });
+    on_each_native(|device| {
+        let [mut x, mut y, mut z] = ones(device);
+        Probe::<false>::call(body, &x, &mut z).launch(device, 1)?;
+        overrun(device, &mut x)?;
+        // The CPU looks when a launch's turn comes, and the mock when it is submitted.
+        if !device.properties().shares_memory() {
+            device.flush()?;
+        }
+        Probe::<false>::call(body, &x, &mut y).launch(device, 1)?;
+        assert!(overran(device.read(&y)));
+        assert_eq!(RUNS.swap(0, Relaxed), 1);
+        Ok(())
+    })
+}
+
+#[test]
+fn a_launch_that_no_read_would_answer_for_gives_its_fault_at_once() -> Outcome {
+    on_each(|device| {
+        let [one, mut bad] = ones(device);
+        assert!(overran(double(&[1, 2], &mut [0]).launch(device, 2)));
+        assert_eq!(blamed(expect_zero(&one).launch(device, 1)), Some(("expect_zero", "not zero")));
+        overrun(device, &mut bad)?;
+        assert!(overran(double(&bad, &mut [0]).launch(device, 1)));
+        assert_eq!(device.read(&one)?, [1]);
+        device.sync()
+    })
+}
+
+#[test]
+fn a_program_that_never_reads_hears_of_a_fault_once() -> Outcome {
+    on_each(|device| {
+        for listen in [poll_to_the_end, Device::sync] {
+            overrun(device, &mut device.zeros(1)?)?;
+            assert!(overran(listen(device)));
+            listen(device)?;
+            assert_eq!(device.poll(), Ok(Progress::Idle));
+        }
+        overrun(device, &mut device.zeros(1)?)?;
+        device.flush()?;
+        assert!(overran(device.poll()), "a flush leaves it");
+        Ok(())
+    })
+}
+
+#[test]
+fn reading_one_fault_does_not_hide_another() -> Outcome {
+    on_each(|device| {
+        let [mut first, mut second] = ones(device);
+        overrun(device, &mut first)?;
+        add(&[1, 2], 1, &mut second).launch(device, 2)?;
+        device.flush()?;
+        assert!(overran(device.read(&first)));
+        assert_eq!(blamed(device.sync()), Some(("add", "y")));
+        device.sync()
+    })
+}
+
+#[test]
+fn a_new_buffer_does_not_inherit_a_fault() -> Outcome {
+    on_each(|device| {
+        device.set_idle_buffers(4)?;
+        for _ in 0..3 {
+            let mut y = device.zeros(3)?;
+            assert_eq!(device.read(&y)?, [0; 3]);
+            double(&[1; 4], &mut y).launch(device, 4)?;
+        }
+        assert!(overran(device.sync()));
+        Ok(())
+    })
+}
+
+#[cfg(feature = "std")]
+#[test]
+fn a_kernel_that_panics_spoils_what_it_writes_and_no_more() -> Outcome {
+    use crate::devices::{on_these, queueing_cpu};
+    let body = leak(|_, _, _| panic!("on purpose"));
+    let cpu = |threads| kernlet::cpu_with(kernlet::Simd::best(), threads);
+    on_these([cpu(1), cpu(3), kernlet::driver::open(queueing_cpu())], |device| {
+        let panicked = Error::Panicked(kernlet::Message::new("on purpose"));
+        let [x, mut y] = ones(device);
+        Probe::<false>::call(body, &x, &mut y).launch(device, 100)?;
+        assert_eq!(poll_to_the_end(device), Err(panicked.clone()));
+        assert_eq!(device.read(&y), Err(panicked));
+        device.fill(&mut y, 0)?;
+        double(&x, &mut y).launch(device, 1)?;
+        poll_to_the_end(device)?;
+        assert_eq!(device.read(&y)?, [2]);
+        Ok(())
+    })
 }

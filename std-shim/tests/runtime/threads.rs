@@ -1,7 +1,9 @@
 //! How the CPU driver shares a launch among threads. Its clock here is one that the test moves.
 
-use crate::support::{Body, Probe, count, double};
-use kernlet::driver::{Cpu, Platform};
+use crate::devices::alone;
+use crate::kernels::double;
+use crate::support::{Body, Probe, count};
+use kernlet::driver::{self, Cpu, Platform};
 use kernlet::{Device, Simd};
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU64, AtomicUsize};
@@ -38,7 +40,7 @@ unsafe impl Platform for Scripted {
 
 fn scripted() -> (Device, Arc<Log>) {
     let log = Arc::<Log>::default();
-    (Device::new(Cpu::new(Scripted(Arc::clone(&log)), Simd::Scalar)), log)
+    (driver::open(Cpu::new(Scripted(Arc::clone(&log)), Simd::Scalar)), log)
 }
 
 /// Whether a launch is shared, if each of its groups takes this long.
@@ -49,7 +51,7 @@ fn is_shared((device, log): &(Device, Arc<Log>), groups: usize, nanoseconds: u64
         None
     };
     let mut visits = vec![0; groups];
-    Probe::<false>::call(&body, &[], &mut visits).launch(device, groups).unwrap();
+    Probe::<false>::on_slice(&body, &[], &mut visits).launch(device, groups).unwrap();
     assert_eq!(visits, vec![1; groups]);
     log.shared_launches.swap(0, Relaxed) > 0
 }
@@ -73,7 +75,7 @@ fn a_long_launch_of_few_units_is_shared() {
 #[test]
 fn one_thread_has_every_buffer_to_itself() {
     let body: Body = &|job, _, _| job.buffers.iter().any(|buffer| !buffer.alone).then_some(0);
-    let launch = |device, grid| Probe::<false>::call(&body, &[], &mut [0]).launch(device, grid);
+    let launch = |device, grid| Probe::<false>::on_slice(&body, &[], &mut [0]).launch(device, grid);
     let (single, (several, _)) = (kernlet::cpu_with(Simd::best(), 1), scripted());
     assert!(launch(&single, 1000).is_ok() && launch(&several, 1).is_ok());
     assert!(launch(&several, 1000).is_err(), "the first is shared");
@@ -95,7 +97,7 @@ fn counts_alone(device: &Device, bins: usize) -> bool {
     };
     let values: Vec<u32> = (0..30_000).map(|i| i % 3).collect();
     let mut counts = vec![u32::MAX; bins];
-    Probe::<true>::call(&body, &values, &mut counts).launch(device, values.len()).unwrap();
+    Probe::<true>::on_slice(&body, &values, &mut counts).launch(device, values.len()).unwrap();
     assert_eq!(counts[..4], [9_999, 9_999, 9_999, u32::MAX]);
     scratches.into_inner().unwrap().iter().all(|&(_, alone)| alone)
 }
@@ -110,13 +112,15 @@ fn a_small_accumulated_buffer_is_copied_for_each_thread() {
 
 #[test]
 fn many_threads_launch_at_once() {
-    let device = kernlet::cpu_with(Simd::best(), 3);
+    let (_alone, device) = (alone(), kernlet::cpu_with(Simd::best(), 3));
     let exercise = |caller: u32| {
         for round in 0..100 {
             let x: Vec<u32> = (0..1 + 53 * round + caller).map(|i| i % 7).collect();
             let (mut y, mut bins) = (device.zeros(x.len()).unwrap(), [0; 13]);
             double(&x, &mut y).launch(&device, x.len()).unwrap();
-            Probe::<true>::call(&(&count as Body), &y, &mut bins).launch(&device, x.len()).unwrap();
+            Probe::<true>::on_slice(&(&count as Body), &y, &mut bins)
+                .launch(&device, x.len())
+                .unwrap();
             let expected = |bin| x.iter().filter(|&&x| 2 * x as usize == bin).count() as u32;
             assert_eq!(bins, std::array::from_fn(expected));
         }

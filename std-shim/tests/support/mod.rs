@@ -1,4 +1,4 @@
-//! Kernels with hand-written descriptors, so that tests can see the jobs that the runtime makes.
+//! A kernel with a hand-written descriptor, so that tests can see the jobs that the runtime makes.
 
 use kernlet::descriptor::{Access, Descriptor, Job, Parameter, Site};
 use kernlet::launch::Binding;
@@ -43,7 +43,7 @@ unsafe fn entry(job: &Job<'_>) -> Option<u32> {
     let body = std::ptr::with_exposed_provenance::<Body<'_>>(
         bytemuck::cast::<_, u64>([low, high]) as usize
     );
-    // SAFETY: the call borrows the body and both slices, and the scratch is this job's to spoil.
+    // SAFETY: the body and both slices outlive the launch, and the scratch is this job's to spoil.
     unsafe {
         job.scratch.write_bytes(0xaa, SCRATCH);
         let x = std::slice::from_raw_parts(x.data.cast(), x.len as usize);
@@ -52,33 +52,40 @@ unsafe fn entry(job: &Job<'_>) -> Option<u32> {
 }
 
 impl<const ACCUMULATES: bool> Probe<ACCUMULATES> {
+    /// The body is static because the launch may be queued.
     pub fn call<'a>(
-        body: &'a Body<'a>,
+        body: &'static Body<'static>,
         x: &'a (impl Input<u32> + ?Sized),
         y: &'a mut (impl Output<u32> + ?Sized),
     ) -> Call<'a, Self> {
+        // SAFETY: the body lives for ever, and the result borrows the rest.
+        unsafe { Self::bound(body, [x.bind(), y.bind_mut()]) }
+    }
+
+    /// The body may borrow, because a launch that writes a slice is finished when it returns.
+    pub fn on_slice<'a>(
+        body: &'a Body<'a>,
+        x: &'a (impl Input<u32> + ?Sized),
+        y: &'a mut [u32],
+    ) -> Call<'a, Self> {
+        // SAFETY: the result borrows all three.
+        unsafe { Self::bound(body, [x.bind(), y.bind_mut()]) }
+    }
+
+    /// # Safety
+    /// The bindings must be valid for `'a`, and the body until the launch is finished.
+    unsafe fn bound<'a>(body: &Body<'_>, bindings: [Binding; 2]) -> Call<'a, Self> {
         let words = bytemuck::cast(std::ptr::from_ref(body).expose_provenance() as u64);
-        // SAFETY: the result borrows everything that it refers to.
-        unsafe { Call::new([x.bind(), y.bind_mut()], words, None, &[]) }
+        // SAFETY: the caller vouches for them.
+        unsafe { Call::new(bindings, words, None, &[]) }
     }
 }
 
-/// `y[i] = 2 * x[i]`, which faults past the end of `y`.
-pub fn double<'a>(
-    x: &'a (impl Input<u32> + ?Sized),
-    y: &'a mut (impl Output<u32> + ?Sized),
-) -> Call<'a, Probe<false>> {
-    static BODY: Body<'static> = &|job, x, y| {
-        let mut fault = None;
-        for i in job.range.clone().map(|i| i as usize) {
-            match y.get(i) {
-                Some(y) => y.store(2 * x[i], Relaxed),
-                None => fault = Some(0),
-            }
-        }
-        fault
-    };
-    Probe::call(&BODY, x, y)
+/// Makes a body static.
+pub fn leak(
+    body: impl Fn(&Job<'_>, &[u32], &[AtomicU32]) -> Option<u32> + Sync + 'static,
+) -> &'static Body<'static> {
+    Box::leak(Box::new(Box::leak(Box::new(body)) as Body))
 }
 
 /// Counts each `x[i]` in `y`, and loses counts if it is wrongly told that it is alone.
