@@ -21,7 +21,7 @@ use crate::memory::HostMemory;
 use crate::registry::DeviceId;
 use crate::sync::Arc;
 use crate::sync::Ordering::Acquire;
-use crate::{Device, DeviceKind, Properties};
+use crate::{Device, DeviceKind, Properties, system};
 use alloc::boxed::Box;
 use alloc::string::ToString;
 use core::alloc::Layout;
@@ -96,11 +96,10 @@ impl Driver for Cpu {
                 QUEUE.turn(regions, stream)?
             }
         };
-        let outcome = match command.is_spoiled() {
-            true => Ok(()),
-            // SAFETY: it is this command's turn.
-            false => unsafe { self.0.perform(work, &|bytes| command.deliver(0, bytes)) },
-        };
+        // SAFETY: it is this command's turn.
+        let perform = || unsafe { self.0.perform(work, &|bytes| command.deliver(0, bytes)) };
+        // A panic must mark the buffers before the turn ends, as any other failure does.
+        let outcome = if command.is_spoiled() { Ok(()) } else { system::catch(perform).flatten() };
         command.settle(outcome);
         Ok(())
     }

@@ -79,8 +79,7 @@ impl Device {
     /// # Errors
     /// As for [`trim`](Self::trim).
     pub fn set_budget(&self, bytes: Option<u64>) -> Result<(), Error> {
-        self.core().pool.set_budget(bytes);
-        self.trim()
+        self.trim_after(|| self.core().pool.set_budget(bytes))
     }
 
     /// Has the pool keep up to this many dropped buffers for reuse, 4,096 at most. At first it
@@ -102,7 +101,13 @@ impl Device {
     /// # Errors
     /// Another handle [has the device](Self::exclusive), and this one cannot wait.
     pub fn trim(&self) -> Result<(), Error> {
+        self.trim_after(|| {})
+    }
+
+    /// A caller that cannot have the device changes nothing.
+    fn trim_after(&self, change: impl FnOnce()) -> Result<(), Error> {
         self.enter(|stream| {
+            change();
             self.core().pool.trim(&Supply { device: self, stream });
             self.core().driver.trim();
             Ok(())

@@ -71,7 +71,8 @@ impl Device {
     ///
     /// # Errors
     /// The first failure of work on this stream that no read, `sync` or `poll` has given yet. What
-    /// that work wrote stays spoiled. Otherwise the device has failed.
+    /// that work wrote stays spoiled. Otherwise the device has failed. A stream keeps four different
+    /// failures; if there were more, it gives at least one here, even if reads have given all four.
     pub fn poll(&self) -> Result<Progress, Error> {
         self.check_not_recording()?;
         let (stream, polled) = (self.sequence(&Caller::current()), || self.core().driver.poll());

@@ -1,11 +1,14 @@
 //! What a new kind of device implements.
 
 mod command;
+mod failures;
+mod faulty;
 mod pending;
 mod region;
 mod sequence;
 
 pub use command::{Command, Dispatch, Groups, Work};
+pub use faulty::{Faulty, Injection, Operation};
 pub use pending::Pending;
 pub use region::Region;
 pub use sequence::Fence;

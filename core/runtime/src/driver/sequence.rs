@@ -1,8 +1,9 @@
 //! How far a stream has got.
 
+use super::failures::Failures;
 use crate::memory::Block;
 use crate::sync::Ordering::{Acquire, Relaxed, Release};
-use crate::sync::{Arc, AtomicU32, Cause, Lock, SpinMutex, has_reached};
+use crate::sync::{Arc, AtomicU32, Lock, SpinMutex, has_reached};
 use core::ptr::NonNull;
 use core::task::Waker;
 use kernlet_kernel::Error;
@@ -13,8 +14,8 @@ use kernlet_kernel::Error;
 pub(crate) struct Sequence {
     issued: AtomicU32,
     settled: AtomicU32,
-    /// The first failure that no caller has been told of.
-    pub(crate) failure: Cause,
+    /// What no caller has been told of.
+    pub(crate) failure: Failures,
     /// How many threads are waiting on it, and will run its CPU work themselves.
     pub(crate) attendants: AtomicU32,
     /// Present if the stream is for one command, whose caller waits for it.

@@ -18,8 +18,8 @@ const BACKLOG: usize = bound(32);
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(super) struct Token(u64);
 
-/// A task that its caller has left behind.
-pub(super) type Task = Box<dyn FnOnce() + Send>;
+/// A task that its caller may leave behind. It is told whether that has happened.
+pub(super) type Task = Box<dyn FnOnce(bool) -> Result<(), Error> + Send>;
 
 pub(super) struct Gate {
     state: Lock<State>,
@@ -184,7 +184,7 @@ impl Drop for Turn<'_> {
             });
             self.gate.changed.notify();
             let Some(task) = next else { return };
-            task();
+            _ = task(true);
             finished = 1;
         }
     }

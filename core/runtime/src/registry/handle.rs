@@ -58,15 +58,15 @@ impl<S: Service> Handle<S> {
         }
         let caller = Caller::current();
         let (handle, outcome) = (self.clone(), self.stream(&caller));
-        let mut task: Option<Task> = Some(Box::new(move || {
-            if let Err(error) = handle.run(task) {
-                outcome.failure.set(&error);
-            }
+        let mut task: Option<Task> = Some(Box::new(move |is_left_behind| {
+            handle.run(task).inspect_err(|error| {
+                if is_left_behind {
+                    outcome.failure.set(error);
+                }
+            })
         }));
         let turn = self.shared.gate.turn_or_defer(&caller, self.token, &mut task)?;
-        let Some(task) = turn.as_ref().and(task) else { return Ok(()) };
-        task();
-        self.stream(&caller).failure.take()
+        turn.as_ref().and(task).map_or(Ok(()), |task| task(false))
     }
 
     /// Runs `task`, which may borrow, once the service is free.

@@ -33,13 +33,6 @@ impl Cause {
         });
     }
 
-    /// Forgets `error`, if that is the one kept.
-    pub(crate) fn forget(&self, error: &Error) {
-        if let Some(kept) = self.error.with(|kept| kept.clone()).filter(|kept| **kept == *error) {
-            _ = self.update(|now| now.take_if(|now| Arc::ptr_eq(now, &kept)));
-        }
-    }
-
     #[cold]
     fn update(
         &self,
