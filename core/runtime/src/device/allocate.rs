@@ -169,4 +169,9 @@ impl Source for Supply<'_> {
             _ = self.device.core().driver.wait(&fence);
         }
     }
+
+    fn await_strays(&self, strays: &Arc<()>) -> bool {
+        let fence = Fence::freeing(self.stream, strays);
+        !fence.is_reached() && self.device.core().driver.wait(&fence).is_ok() && fence.is_reached()
+    }
 }

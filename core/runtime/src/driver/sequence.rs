@@ -119,6 +119,7 @@ pub struct Fence<'a> {
 enum Goal<'a> {
     Settled(u32),
     Released(&'a Arc<Block>),
+    Freed(&'a Arc<()>),
     Everything,
 }
 
@@ -133,6 +134,11 @@ impl<'a> Fence<'a> {
         Self { stream, goal: Goal::Released(block) }
     }
 
+    /// The commands that use the blocks which have the other clones of `strays`.
+    pub(crate) fn freeing(stream: &'a Arc<Sequence>, strays: &'a Arc<()>) -> Self {
+        Self { stream, goal: Goal::Freed(strays) }
+    }
+
     /// Every stream's commands. The caller sees to it that no more arrive.
     pub(crate) fn everything(stream: &'a Arc<Sequence>) -> Self {
         Self { stream, goal: Goal::Everything }
@@ -143,6 +149,7 @@ impl<'a> Fence<'a> {
         match self.goal {
             Goal::Settled(count) => self.stream.has_settled(count),
             Goal::Released(block) => Arc::strong_count(block) == 1,
+            Goal::Freed(strays) => Arc::strong_count(strays) == 1,
             Goal::Everything => false,
         }
     }

@@ -28,6 +28,8 @@ pub(crate) struct Block {
     /// How many unsettled commands will replace all of it.
     pub(crate) queued_overwrites: AtomicU32,
     pub(crate) turns: Turns,
+    /// Lets a pool that no longer counts the block wait for it. It is dropped after the memory.
+    pub(super) stray: spin::Once<Arc<()>>,
 }
 
 impl Block {
@@ -45,6 +47,7 @@ impl Block {
             mark: Cause::default(),
             queued_overwrites: AtomicU32::new(0),
             turns: Turns::default(),
+            stray: spin::Once::new(),
         }))
     }
 

@@ -26,6 +26,8 @@ pub(crate) struct Pool {
     state: Lock<State>,
     /// The most bytes in one block.
     largest: u64,
+    /// Each block that the pool has let go without waiting has a clone, until it is freed.
+    strays: Arc<()>,
 }
 
 #[derive(Default)]
@@ -50,6 +52,8 @@ pub(crate) trait Source {
     fn allocate(&self, layout: Layout) -> Result<Arc<Block>, Error>;
     /// Frees a block, once the commands that use it are settled.
     fn release(&self, block: Arc<Block>);
+    /// Waits for the commands that hold the other clones, and says whether that has freed them all.
+    fn await_strays(&self, strays: &Arc<()>) -> bool;
 }
 
 fn size(block: &Block) -> u64 {
@@ -104,7 +108,7 @@ impl State {
 impl Pool {
     pub(crate) fn new(largest: u64, idle: usize) -> Self {
         let state = State { idle: Vec::with_capacity(idle), ..State::default() };
-        Self { state: Lock::new(state), largest }
+        Self { state: Lock::new(state), largest, strays: Arc::new(()) }
     }
 
     pub(crate) fn report(&self) -> MemoryReport {
@@ -128,6 +132,9 @@ impl Pool {
                 Step::Evict(block) => source.release(block),
                 Step::Refuse(error) => return Err(error),
                 Step::Allocate(reserved) => {
+                    if self.report().budget.is_some() {
+                        source.await_strays(&self.strays);
+                    }
                     let made = source.allocate(reserved);
                     self.state.with(|state| match made {
                         Ok(_) => state.count_used(layout.size()),
@@ -151,7 +158,7 @@ impl Pool {
 
     /// One of eight sizes between each power of two and the next, so that at most a ninth is waste.
     fn size_class(&self, layout: Layout) -> Layout {
-        let step = (1 << (layout.size() / 8).max(64).ilog2()) as usize;
+        let step = 1usize << (layout.size() / 8).max(64).ilog2();
         let size = layout.size().next_multiple_of(step);
         let rounded = Layout::from_size_align(size, layout.align().max(16)).ok();
         rounded.filter(|_| size as u64 <= self.largest).unwrap_or(layout)
@@ -163,26 +170,29 @@ impl Pool {
             return;
         }
         let is_reusable = !block.is_shared.load(Relaxed);
-        let _evicted = self.state.with(|state| {
+        let stray = self.state.with(|state| {
             state.report.used -= block.bytes() as u64;
             let fits = state.report.budget.is_none_or(|budget| state.report.reserved <= budget);
             if !(is_reusable && fits && state.idle.capacity() > 0) {
                 state.report.reserved -= size(block);
-                return None;
+                return Some(block.clone());
             }
             let evicted = (state.idle.len() == state.idle.capacity()).then(|| state.evict());
             state.idle.push(block.clone());
             state.idle_bytes += size(block);
-            evicted
+            evicted.flatten()
         });
+        if let Some(stray) = stray {
+            stray.stray.call_once(|| self.strays.clone());
+        }
     }
 
-    /// Frees the blocks that are idle now, and says whether there were any.
+    /// Frees the blocks that have no owner now, and says whether there were any.
     pub(crate) fn trim(&self, source: &impl Source) -> bool {
         let count = self.state.with(|state| state.idle.len());
         let idle = core::iter::from_fn(|| self.state.with(State::evict));
         idle.take(count).for_each(|block| source.release(block));
-        count > 0
+        source.await_strays(&self.strays) || count > 0
     }
 
     /// Frees what is idle, and from now on keeps this many blocks.
