@@ -7,8 +7,6 @@
 use super::{Held, MAX_REGIONS, Region, Role, Sequence};
 use crate::sync::Arc;
 use crate::sync::Ordering::{Relaxed, Release};
-use core::cell::Cell;
-use core::marker::PhantomData;
 use core::task::Waker;
 use kernlet_kernel::Error;
 
@@ -44,16 +42,13 @@ pub struct Pending {
     is_recorded: bool,
     /// Whether the driver wakes the task that awaits it.
     is_quiet: bool,
-    /// If two threads delivered at once, the bytes of one would be lost.
-    one_thread: PhantomData<Cell<()>>,
 }
 
 impl Pending {
     pub(super) fn new(regions: &[Region<'_>], stream: &Arc<Sequence>) -> Self {
         let (held, position) = (heapless::Vec::new(), stream.issue());
-        let (stream, one_thread) = (stream.clone(), PhantomData);
         let mut pending =
-            Self { held, stream, position, is_recorded: false, is_quiet: false, one_thread };
+            Self { held, stream: stream.clone(), position, is_recorded: false, is_quiet: false };
         pending.held.extend(regions.iter().filter_map(Region::hold));
         for held in pending.overwritten() {
             held.block.queued_overwrites.fetch_add(1, Relaxed);

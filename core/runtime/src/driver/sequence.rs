@@ -4,6 +4,7 @@ use super::failures::Failures;
 use crate::memory::Block;
 use crate::sync::Ordering::{Acquire, Relaxed, Release};
 use crate::sync::{Arc, AtomicU32, Lock, SpinMutex, has_reached};
+use crate::system;
 use core::ptr::NonNull;
 use core::task::Waker;
 use kernlet_kernel::Error;
@@ -26,7 +27,7 @@ pub(crate) struct Sequence {
 
 #[derive(Default)]
 struct Inbox {
-    /// Held during a copy, so it does not mask interrupts. Only closing it can find it taken.
+    /// Held during a copy, so it does not mask interrupts.
     destination: SpinMutex<Option<Destination>>,
     waker: Lock<Option<Waker>>,
 }
@@ -70,7 +71,11 @@ impl Sequence {
     }
 
     pub(super) fn deliver(&self, offset: usize, bytes: &[u8]) {
-        let open = self.inbox.as_ref().and_then(|inbox| inbox.destination.try_lock());
+        // A thread waits for another's delivery. An interrupt can only have met the closing.
+        let open = self.inbox.as_ref().and_then(|inbox| match system::get() {
+            Some(_) => Some(inbox.destination.lock()),
+            None => inbox.destination.try_lock(),
+        });
         if let Some(Some(destination)) = open.as_deref() {
             // SAFETY: the inbox is open, and the lock keeps it so.
             unsafe { destination.put(offset, bytes) }
