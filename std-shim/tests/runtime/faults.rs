@@ -18,10 +18,11 @@ fn blamed<T>(outcome: Result<T, Error>) -> Option<(&'static str, &'static str)> 
 
 #[test]
 fn a_fault_spoils_a_buffer_until_all_of_it_is_replaced() -> Outcome {
+    type Replace<'a> = &'a dyn Fn(&mut Buffer<u32>) -> Outcome;
     on_each(|device| {
         for len in [0, 1, 1000] {
             let (fives, mut y) = (vec![5; len], device.zeros(len)?);
-            let replacements: [&dyn Fn(&mut Buffer<u32>) -> Outcome; 4] = [
+            let replacements: [Replace<'_>; 4] = [
                 &|y| device.write(y, &fives),
                 &|y| device.fill(y, 5),
                 &|y| device.copy(&device.upload(&fives)?, y),
