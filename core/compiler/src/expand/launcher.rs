@@ -57,9 +57,10 @@ impl<'a> Launcher<'a> {
             false => quote!(#private::Input::<#element>::bind(#name)),
         });
         let plain = self.arguments.iter().filter(|it| it.slice.is_none());
+        let is_unsafe = self.function.sig.unsafety.is_some();
         let scalars = plain.clone().map(|Argument { name, ty, .. }| {
             let (text, ty) = (name_of(name), without_reference(ty));
-            quote!(#private::Scalar::of::<#ty>(#text))
+            quote!(#private::Scalar::of::<#ty>(#text, #is_unsafe))
         });
         let packs = plain.map(|Argument { name, .. }| {
             let text = name_of(name);

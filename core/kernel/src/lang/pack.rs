@@ -58,24 +58,31 @@ pub struct Scalar {
     name: &'static str,
     type_name: fn() -> &'static str,
     words: usize,
+    /// Whether its kernel is `unsafe`, so that the caller vouched for this very value.
+    is_vouched: bool,
 }
 
 impl Scalar {
     #[doc(hidden)]
-    pub const fn of<T: Argument>(name: &'static str) -> Self {
-        Self { name, type_name: core::any::type_name::<T>, words: T::WORDS }
+    pub const fn of<T: Argument>(name: &'static str, is_vouched: bool) -> Self {
+        Self { name, type_name: core::any::type_name::<T>, words: T::WORDS, is_vouched }
     }
 
     /// Which of a launch's words are the argument called `name`, if it has one.
     ///
     /// # Errors
-    /// It is not a `T`.
+    /// It is not a `T`, or its kernel is `unsafe`.
     pub fn find<T>(all: &[Self], name: &'static str) -> Result<Option<Range<usize>>, Error> {
         let Some(nth) = all.iter().position(|it| it.name == name) else { return Ok(None) };
         let (start, expected) =
             (all[..nth].iter().map(|it| it.words).sum(), (all[nth].type_name)());
         if expected != core::any::type_name::<T>() {
             return Err(Error::Scalar { name, expected: Some(expected) });
+        }
+        if all[nth].is_vouched {
+            return Err(Error::Recording {
+                reason: "the arguments of an `unsafe` kernel cannot be changed",
+            });
         }
         Ok(Some(start..start + all[nth].words))
     }

@@ -22,7 +22,7 @@ use crate::memory::HostMemory;
 use crate::registry::DeviceId;
 use crate::sync::Arc;
 use crate::sync::Ordering::Acquire;
-use crate::{Device, DeviceKind, Properties};
+use crate::{Device, DeviceKind, Properties, system};
 use alloc::boxed::Box;
 use alloc::string::ToString;
 use core::alloc::Layout;
@@ -101,7 +101,9 @@ impl Driver for Cpu {
         };
         // SAFETY: it is this command's turn.
         let perform = || unsafe { self.0.perform(work, &|bytes| command.deliver(0, bytes)) };
-        let outcome = if command.is_spoiled() { Ok(()) } else { command.0.note.timing(perform) };
+        // A panic must mark the buffers before the turn ends, as any other failure does.
+        let timed = || system::catch(|| command.0.note.timing(perform)).flatten();
+        let outcome = if command.is_spoiled() { Ok(()) } else { timed() };
         command.settle(outcome);
         Ok(())
     }

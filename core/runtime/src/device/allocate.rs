@@ -79,8 +79,7 @@ impl Device {
     /// # Errors
     /// As for [`trim`](Self::trim).
     pub fn set_budget(&self, bytes: Option<u64>) -> Result<(), Error> {
-        self.core().pool.set_budget(bytes);
-        self.trim()
+        self.trim_after(|| self.core().pool.set_budget(bytes))
     }
 
     /// Has the pool keep up to this many dropped buffers for reuse, 4,096 at most. At first it
@@ -102,7 +101,13 @@ impl Device {
     /// # Errors
     /// Another handle [has the device](Self::exclusive), and this one cannot wait.
     pub fn trim(&self) -> Result<(), Error> {
+        self.trim_after(|| {})
+    }
+
+    /// A caller that cannot have the device changes nothing.
+    fn trim_after(&self, change: impl FnOnce()) -> Result<(), Error> {
         self.enter(|stream| {
+            change();
             self.core().pool.trim(&Supply { device: self, stream });
             self.core().driver.trim();
             Ok(())
@@ -178,5 +183,10 @@ impl Source for Supply<'_> {
             // A device that has failed says so at its next use.
             _ = self.device.core().driver.wait(&fence);
         }
+    }
+
+    fn await_strays(&self, strays: &Arc<()>) -> bool {
+        let fence = Fence::freeing(self.stream, strays);
+        !fence.is_reached() && self.device.core().driver.wait(&fence).is_ok() && fence.is_reached()
     }
 }

@@ -32,7 +32,8 @@ impl Device {
     /// Starts a [`read`](Self::read) of the contents that the work submitted so far leaves. Work
     /// that is submitted after this call does not change the result, however late it is awaited.
     ///
-    /// Like any submission, this waits if the queue is full.
+    /// Like any submission, this waits if the queue is full. The waker may be called on one of the
+    /// runtime's threads, so it must not itself wait for the device.
     pub fn read_async<T: Pod>(&self, from: &(impl Input<T> + ?Sized)) -> Reading<T> {
         Reading(Some(self.start_reading(from)))
     }

@@ -150,7 +150,8 @@ impl Recording {
     /// Changes the argument called `name` in every launch that has one, for later replays.
     ///
     /// # Errors
-    /// [`Error::Scalar`] if none has, or one has another type. Nothing has then changed.
+    /// [`Error::Scalar`] if none has, or one has another type, and [`Error::Recording`] if one is an
+    /// `unsafe` kernel's. Nothing has then changed.
     pub fn set<T: Value>(&mut self, name: &'static str, value: T) -> Result<(), Error> {
         self.set_in(.., name, value)
     }

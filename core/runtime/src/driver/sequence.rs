@@ -1,9 +1,11 @@
 //! How far a stream has got.
 
+use super::failures::Failures;
 use crate::memory::Block;
 use crate::observe::Note;
 use crate::sync::Ordering::{Acquire, Relaxed, Release};
-use crate::sync::{Arc, AtomicU32, Cause, Lock, SpinMutex, has_reached};
+use crate::sync::{Arc, AtomicU32, Lock, SpinMutex, has_reached};
+use crate::system;
 use core::ptr::NonNull;
 use core::task::Waker;
 use kernlet_kernel::Error;
@@ -14,8 +16,8 @@ use kernlet_kernel::Error;
 pub(crate) struct Sequence {
     issued: AtomicU32,
     settled: AtomicU32,
-    /// The first failure that no caller has been told of.
-    pub(crate) failure: Cause,
+    /// What no caller has been told of.
+    pub(crate) failure: Failures,
     /// How many threads are waiting on it, and will run its CPU work themselves.
     pub(crate) attendants: AtomicU32,
     /// Present if the stream is for one command, whose caller waits for it.
@@ -26,7 +28,7 @@ pub(crate) struct Sequence {
 
 #[derive(Default)]
 struct Inbox {
-    /// Held during a copy, so it does not mask interrupts. Only closing it can find it taken.
+    /// Held during a copy, so it does not mask interrupts.
     destination: SpinMutex<Option<Destination>>,
     waker: Lock<Option<Waker>>,
 }
@@ -73,7 +75,11 @@ impl Sequence {
     }
 
     pub(super) fn deliver(&self, offset: usize, bytes: &[u8]) {
-        let open = self.inbox.as_ref().and_then(|inbox| inbox.destination.try_lock());
+        // A thread waits for another's delivery. An interrupt can only have met the closing.
+        let open = self.inbox.as_ref().and_then(|inbox| match system::get() {
+            Some(_) => Some(inbox.destination.lock()),
+            None => inbox.destination.try_lock(),
+        });
         if let Some(Some(destination)) = open.as_deref() {
             // SAFETY: the inbox is open, and the lock keeps it so.
             unsafe { destination.put(offset, bytes) }
@@ -122,6 +128,7 @@ pub struct Fence<'a> {
 enum Goal<'a> {
     Settled(u32),
     Released(&'a Arc<Block>),
+    Freed(&'a Arc<()>),
     Everything,
 }
 
@@ -136,6 +143,11 @@ impl<'a> Fence<'a> {
         Self { stream, goal: Goal::Released(block) }
     }
 
+    /// The commands that use the blocks which have the other clones of `strays`.
+    pub(crate) fn freeing(stream: &'a Arc<Sequence>, strays: &'a Arc<()>) -> Self {
+        Self { stream, goal: Goal::Freed(strays) }
+    }
+
     /// Every stream's commands. The caller sees to it that no more arrive.
     pub(crate) fn everything(stream: &'a Arc<Sequence>) -> Self {
         Self { stream, goal: Goal::Everything }
@@ -146,6 +158,7 @@ impl<'a> Fence<'a> {
         match self.goal {
             Goal::Settled(count) => self.stream.has_settled(count),
             Goal::Released(block) => Arc::strong_count(block) == 1,
+            Goal::Freed(strays) => Arc::strong_count(strays) == 1,
             Goal::Everything => false,
         }
     }
