@@ -49,3 +49,7 @@ struct Readme;
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/tuning.md")]
 struct Tuning;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/probes.md")]
+struct Probes;

@@ -1,8 +1,9 @@
 //! What probes report, and what they keep.
 
 use crate::model::*;
-use kernlet::probe::{self, Probe, SMALLEST};
+use kernlet::probe::{self, Probe, SMALLEST, Stored};
 use kernlet::{Board, Cost, Element, Error, Simd};
+use std::collections::HashMap;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Instant;
 
@@ -47,6 +48,16 @@ fn the_first_figure_stays_until_it_is_forced_out() {
     model(&device).slowdown.store(4, Relaxed);
     let (_, figure) = probe::sweep(&device).up_to(0).afresh().find(|it| it.0 == F32).unwrap();
     assert_measured(figure, OPERATIONS_PER_SECOND / 4.0);
+}
+
+#[test]
+fn entries_say_what_they_hold() {
+    let (_turn, device) = (turn(), open("listed"));
+    let figures = probe::sweep(&device).up_to(0).filter_map(|(probe, it)| Some((probe, it.ok()?)));
+    let figures: HashMap<_, _> = figures.map(|(probe, it)| (probe, it.per_second)).collect();
+    let entries = kernlet::cache::list().unwrap().into_iter().filter(|it| it.part == "listed");
+    let stored = entries.filter_map(|entry| Stored::of(&entry)).map(|it| (it.probe, it.per_second));
+    assert_eq!((figures.len(), stored.collect()), (11, figures));
 }
 
 #[test]
@@ -150,5 +161,6 @@ fn every_probe_checks_out_on_a_real_cpu() {
         for (probe, figure) in probe::sweep(&device).up_to(16 << 10).afresh() {
             assert_eq!(figure.is_ok(), probe != Probe::Matrix, "{probe:?} on {device}: {figure:?}");
         }
+        probe::remeasure(&device, Probe::Copy(1000 << 10)).unwrap();
     }
 }

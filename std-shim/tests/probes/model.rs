@@ -129,9 +129,9 @@ impl Driver for Model {
             "probe_read" => groups * 1024.0 / bandwidth(Probe::Read(set as u32)),
             "probe_write" => groups * 1024.0 / bandwidth(Probe::Write(set as u32)),
             "probe_copy" => groups * 2048.0 / bandwidth(Probe::Copy(set as u32)),
-            // A unit does 24 multiply-adds in a round.
+            // A unit does six multiply-adds in a round.
             "probe_arithmetic" => {
-                groups * 64.0 * 48.0 * dispatch.words[1] as f32 / OPERATIONS_PER_SECOND
+                groups * 64.0 * 12.0 * dispatch.words[1] as f32 / OPERATIONS_PER_SECOND
             }
             _ => 1.0 / LAUNCHES_PER_SECOND,
         };

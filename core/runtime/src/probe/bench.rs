@@ -1,7 +1,7 @@
 //! Setting a probe up, running it and checking it.
 
 use super::hold::Hold;
-use super::kernels::{self, CHAINS, GROUP, STEPS, TILE};
+use super::kernels::{self, CHAINS, GROUP, TILE};
 use super::{Probe, SMALLEST, sample};
 use crate::sync::AtomicU32;
 use crate::sync::Ordering::Relaxed;
@@ -11,9 +11,15 @@ use kernlet_kernel::lang::f16;
 use kernlet_kernel::{Element, Error, Kernel};
 
 /// The most rounds of arithmetic in a unit. More work takes more groups.
-const ROUNDS: u32 = 256;
-/// The most repeats, times the tiles of a working set. It keeps every grid within 32 bits.
-const MOST_REPEATS: u32 = 1 << 27;
+const ROUNDS: u32 = 1024;
+/// The most repeats, times the tiles or slabs in each. It keeps every grid within 32 bits.
+const MOST_REPEATS: u32 = 1 << 29;
+/// A slab of this many tiles is read four pages at a time, which prefetches better than one.
+const LONG_SLAB: usize = 128;
+const PAGE_RUN: usize = 4096 / (4 * GROUP);
+/// The words between slabs. With none, a thread's prefetching takes lines from the next thread,
+/// which makes a small working set up to nine times slower.
+const GAP: usize = 2048;
 
 /// Issues a probe's work so many times over, and gives its bytes, operations or launches.
 type Run = fn(&mut Bench<'_>, u32) -> Result<u64, Error>;
@@ -33,11 +39,15 @@ pub(super) struct Recipe {
 struct Bench<'a> {
     device: &'a Device,
     data: Buffer<u32>,
-    /// What the probe must leave in all of `data`. No earlier probe has left it there.
+    /// What the probe must leave in its slabs. No earlier probe has left it there.
     value: u32,
     /// The tiles in a slab, and the slabs. Each of a CPU's threads has a slab, in its own cache.
     tiles: usize,
     slabs: usize,
+    /// The words from one slab to the next.
+    pitch: usize,
+    /// How many groups share their tiles: a power of two that divides `tiles`.
+    run: usize,
 }
 
 impl Recipe {
@@ -65,7 +75,7 @@ impl Recipe {
                     let units = (repeats / rounds) as usize * bench.slabs * GROUP;
                     kernels::probe_arithmetic::<$T>(&mut bench.data, bench.value, rounds as i32, 1)
                         .launch(bench.device, units)?;
-                    Ok(units as u64 * u64::from(rounds * (2 * CHAINS * STEPS) as u32))
+                    Ok(units as u64 * u64::from(rounds * 2 * CHAINS as u32))
                 }
                 let kernel = kernels::probe_arithmetic::<$T>::DESCRIPTOR;
                 Self { letter: $letter, bytes: 0, kernel, run }
@@ -95,17 +105,20 @@ impl Recipe {
     pub(super) fn measure(self, device: &Device, hold: &Hold) -> Result<f32, Error> {
         static COUNT: AtomicU32 = AtomicU32::new(1);
         let period = sample::period()?;
-        let (mut tiles, mut slabs, mut words) = (1, device.properties().threads.unwrap_or(1), 1);
         let halves = if self.letter == b'c' { 2 } else { 1 };
+        let (mut slabs, mut tiles, mut run) = (device.properties().threads.unwrap_or(1), 1, 1);
+        let (mut pitch, mut words) = (0, 1);
         if self.bytes > 0 {
             let all = self.bytes as usize / (4 * TILE) / halves;
             slabs = slabs.clamp(1, all);
-            tiles = all / slabs;
-            words = halves * slabs * tiles * TILE;
+            run = if all / slabs >= LONG_SLAB { PAGE_RUN } else { 1 };
+            tiles = (all / slabs) & !(run - 1);
+            pitch = halves * tiles * TILE + GAP;
+            words = slabs * pitch - GAP;
         }
-        let data = hold.buffer(device, (self.bytes as usize).max(4), words)?;
+        let data = hold.buffer(device, words.saturating_mul(4).max(self.bytes as usize), words)?;
         let value = COUNT.fetch_add(1, Relaxed).wrapping_mul(0x9e37_79b1);
-        let mut bench = Bench { device, data, value, tiles, slabs };
+        let mut bench = Bench { device, data, value, tiles, slabs, pitch, run };
         // A failure spoils the buffer, so the next probe must have another.
         self.take(&mut bench, halves, period).inspect_err(|_| hold.discard())
     }
@@ -120,7 +133,7 @@ impl Recipe {
             bench.device.sync().map(|()| work)
         })?;
         if matches!(self.letter, b'w' | b'c') {
-            bench.slabs *= halves;
+            bench.tiles *= halves;
             read(bench, 1)?;
         }
         // The kernels check their own results. This checks that they ran.
@@ -145,22 +158,23 @@ impl Bench<'_> {
 
 fn read(bench: &mut Bench<'_>, repeats: u32) -> Result<u64, Error> {
     let (grid, bytes) = bench.passes(repeats);
-    // SAFETY: the buffer holds every slab.
-    let call = unsafe { kernels::probe_read(&bench.data, bench.value) };
+    // SAFETY: the buffer holds every slab, and a slab is whole runs.
+    let call = unsafe { kernels::probe_read(&bench.data, bench.pitch, bench.run, bench.value) };
     call.launch(bench.device, grid).map(|()| bytes)
 }
 
 fn write(bench: &mut Bench<'_>, repeats: u32) -> Result<u64, Error> {
     let (grid, bytes) = bench.passes(repeats);
-    // SAFETY: the buffer holds every slab.
-    let call = unsafe { kernels::probe_write(&mut bench.data, bench.value) };
+    // SAFETY: the buffer holds every slab, and a slab is whole runs.
+    let call =
+        unsafe { kernels::probe_write(&mut bench.data, bench.pitch, bench.run, bench.value) };
     call.launch(bench.device, grid).map(|()| bytes)
 }
 
 fn copy(bench: &mut Bench<'_>, repeats: u32) -> Result<u64, Error> {
     let (grid, bytes) = bench.passes(repeats);
-    // SAFETY: for a copy, the buffer holds every slab twice.
-    let call = unsafe { kernels::probe_copy(&mut bench.data) };
+    // SAFETY: as for `write`; and for a copy, each slab has twice the tiles.
+    let call = unsafe { kernels::probe_copy(&mut bench.data, bench.pitch, bench.run) };
     call.launch(bench.device, grid).map(|()| 2 * bytes)
 }
 

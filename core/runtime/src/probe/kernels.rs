@@ -13,23 +13,24 @@ mod probes {
     pub const TILE: usize = 4 * GROUP;
     /// The values that a unit works on, none of which waits for another.
     pub const CHAINS: usize = 6;
-    /// The multiply-adds that each of them gets in a round.
-    pub const STEPS: usize = 4;
 
-    /// The first of a unit's words. Along x are the tiles of a slab, along y the passes over it,
-    /// and along z the slabs.
-    fn first_word() -> usize {
-        (group_id().z * group_count().x + group_id().x) * TILE + local_id().x
+    /// Where a unit's `k`th word is. Along x are the tiles of a slab, along y the passes over it,
+    /// and along z the slabs, `pitch` words apart. Each `run` groups use their tiles as four rows.
+    fn place(k: usize, pitch: usize, run: usize) -> usize {
+        let within = group_id().x & (run - 1);
+        let first = group_id().z * pitch + (group_id().x - within) * TILE;
+        first + (k * run + within) * GROUP + local_id().x
     }
 
     /// # Safety
-    /// `data` must have a tile for each group along x and z.
+    /// Each slab must be inside `data`, and have a tile for each group along x. `run` must be a
+    /// power of two that divides their number.
     #[kernel(group = GROUP)]
-    pub unsafe fn probe_read(data: &[u32], value: u32) {
+    pub unsafe fn probe_read(data: &[u32], pitch: usize, run: usize, value: u32) {
         let mut sum = 0u32;
         for k in 0..4 {
-            // SAFETY: the word is in this group's tile.
-            sum = sum.wrapping_add(unsafe { *data.get_unchecked(first_word() + k * GROUP) });
+            // SAFETY: the word is in this unit's slab.
+            sum = sum.wrapping_add(unsafe { *data.get_unchecked(place(k, pitch, run)) });
         }
         assert!(sum == value.wrapping_mul(4), "wrong result");
     }
@@ -37,44 +38,44 @@ mod probes {
     /// # Safety
     /// As for [`probe_read`].
     #[kernel(group = GROUP)]
-    pub unsafe fn probe_write(data: &mut [u32], value: u32) {
+    pub unsafe fn probe_write(data: &mut [u32], pitch: usize, run: usize, value: u32) {
         for k in 0..4 {
-            // SAFETY: the word is in this group's tile.
-            unsafe { *data.get_unchecked_mut(first_word() + k * GROUP) = value };
+            // SAFETY: the word is in this unit's slab.
+            unsafe { *data.get_unchecked_mut(place(k, pitch, run)) = value };
         }
     }
 
     /// # Safety
-    /// As for [`probe_read`], in each half of `data`.
+    /// As for [`probe_read`], with twice the tiles in each slab.
     #[kernel(group = GROUP)]
-    pub unsafe fn probe_copy(data: &mut [u32]) {
-        let (mut words, half) = ([0; 4], data.len() / 2);
+    pub unsafe fn probe_copy(data: &mut [u32], pitch: usize, run: usize) {
+        let (mut words, half) = ([0; 4], group_count().x * TILE);
         for (k, word) in words.iter_mut().enumerate() {
-            // SAFETY: the word is in this group's tile.
-            *word = unsafe { *data.get_unchecked(first_word() + k * GROUP) };
+            // SAFETY: the word is in this unit's slab.
+            *word = unsafe { *data.get_unchecked(place(k, pitch, run)) };
         }
         for (k, word) in words.iter().enumerate() {
-            // SAFETY: the word is in this group's tile of the second half.
-            unsafe { *data.get_unchecked_mut(half + first_word() + k * GROUP) = *word };
+            // SAFETY: the word is in this unit's slab, in the second half.
+            unsafe { *data.get_unchecked_mut(half + place(k, pitch, run)) = *word };
         }
     }
 
-    /// Counts in ones, by multiplying by `one` and adding it. Up to 500 rounds, even `f16` is exact.
+    /// Counts in ones, by multiplying by `one` and adding it. To 2,000 rounds, even `f16` is exact.
     #[kernel(group = GROUP, instances(T = [f16, f32, f64, u8, u16, u32, u64]))]
     pub fn probe_arithmetic<T: Number>(data: &mut [u32], value: u32, rounds: i32, one: i32) {
-        let (seed, one) = ((global_id().x % 16) as i32, one.cast::<T>());
+        // Each lane starts from a small number of its own. A remainder would narrow the batch.
+        let seed = ((global_id().x as u32).wrapping_mul(value) >> 28) as i32;
+        let one = one.cast::<T>();
         let mut chains = [seed.cast::<T>(); CHAINS];
         for k in 1..CHAINS {
             chains[k] = chains[k - 1] + one;
         }
         for _ in 0..rounds {
-            for _ in 0..STEPS {
-                for chain in &mut chains {
-                    *chain = *chain * one + one;
-                }
+            for chain in &mut chains {
+                *chain = *chain * one + one;
             }
         }
-        let mut expected = (seed + rounds * STEPS as i32).cast::<T>();
+        let mut expected = (seed + rounds).cast::<T>();
         let mut is_right = true;
         for chain in chains {
             is_right &= chain == expected;
