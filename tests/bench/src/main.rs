@@ -5,6 +5,7 @@ mod data;
 mod lanes;
 #[cfg(feature = "launch")]
 mod launch;
+mod probes;
 mod report;
 
 use std::error::Error;
@@ -21,7 +22,8 @@ fn main() -> ExitCode {
         Some((&"launch", cases)) => launch::run(cases, variants, report::Report::new(json)),
         #[cfg(feature = "launch")]
         Some((&"gpu-kind", [])) => launch::print_gpu_kind(),
-        _ => Err("usage: tests/bench/run lanes|launch [--json] [--variants] [CASE...]".into()),
+        Some((&"probes", [])) => probes::run(report::Report::new(json)),
+        _ => Err("`tests/bench/run --help` lists the suites and their arguments".into()),
     };
     outcome.map_or_else(
         |error| {
