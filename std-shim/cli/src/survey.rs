@@ -6,8 +6,10 @@ use kernlet::Properties;
 use kernlet::probe::Probe;
 use serde_json::{Value, json};
 
+type OfWorkingSet = fn(u32) -> Probe;
+
 /// The probes of each working set.
-pub const MOVES: [(&str, fn(u32) -> Probe); 3] =
+pub const MOVES: [(&str, OfWorkingSet); 3] =
     [("read", Probe::Read), ("write", Probe::Write), ("copy", Probe::Copy)];
 
 pub struct Survey {
