@@ -1,11 +1,10 @@
-//! A kernel with its arguments, and the two ways to start it.
+//! A kernel with its arguments, and launching it on a device.
 
 use crate::argument::{Binding, Place};
-use crate::descriptor::{Descriptor, Job, RawBuffer};
+use crate::descriptor::Descriptor;
 use crate::lang::pack::{Scalar, check_size};
-use crate::{Cost, Error, Grid, Input, Limit, Simd};
+use crate::{Cost, Error, Grid, Input, Limit};
 use core::marker::PhantomData;
-use core::mem::MaybeUninit;
 
 /// The most slice arguments that a kernel can have.
 pub const MAX_BUFFERS: usize = 32;
@@ -25,20 +24,17 @@ pub unsafe trait Kernel {
     type Scratch;
     /// The compiled kernel.
     const DESCRIPTOR: &'static Descriptor;
+    /// The bytes of scratch memory that it needs on this target, whatever the grid: its group
+    /// memory, its local arrays, and the values that each unit keeps across a barrier.
+    const SCRATCH: usize = Self::DESCRIPTOR.scratch;
 }
-
-/// Scratch memory, aligned for the target's widest vector.
-#[repr(C)]
-#[cfg_attr(any(target_arch = "x86_64", target_arch = "aarch64"), repr(align(64)))]
-#[cfg_attr(not(any(target_arch = "x86_64", target_arch = "aarch64")), repr(align(8)))]
-pub struct Scratch<const BYTES: usize>([u8; BYTES]);
 
 /// A kernel with its arguments. It borrows them until it is [run](Self::run) or
 /// [launched](Self::launch).
 #[must_use = "a kernel does nothing until `.run(grid)` or `.launch(&device, grid)`"]
 pub struct Call<'a, K: Kernel> {
-    bindings: K::Bindings,
-    words: K::Words,
+    pub(crate) bindings: K::Bindings,
+    pub(crate) words: K::Words,
     /// The first `usize` argument that does not fit in 32 bits.
     oversized: Option<(&'static str, usize)>,
     scalars: &'static [Scalar],
@@ -104,53 +100,8 @@ impl<K: Kernel> Call<'_, K> {
         device.launch(self.over(Extent::Indirect(grid)))
     }
 
-    /// Runs the kernel on this thread, over a grid of units that is rounded up to whole groups.
-    /// The arguments must be slices. Nothing is allocated: scratch memory is on the stack.
-    ///
-    /// # Errors
-    /// A unit faults, an argument is a device buffer, or a size does not fit in 32 bits.
-    #[inline]
-    pub fn run(self, grid: impl Into<Grid>) -> Result<(), Error> {
-        self.run_with(Simd::best(), grid)
-    }
-
-    /// Like [`run`](Self::run), with instructions no wider than `simd`.
-    ///
-    /// # Errors
-    /// As for [`run`](Self::run).
-    #[inline]
-    pub fn run_with(self, simd: Simd, grid: impl Into<Grid>) -> Result<(), Error> {
-        self.check()?;
-        let (kernel, bindings, words) =
-            (K::DESCRIPTOR, self.bindings.as_ref(), self.words.as_ref());
-        let groups = grid.into().groups(kernel.group)?;
-        let mut buffers = [const { MaybeUninit::uninit() }; MAX_BUFFERS];
-        for ((buffer, binding), parameter) in buffers.iter_mut().zip(bindings).zip(kernel.buffers) {
-            let Place::Host(data) = binding.place else {
-                return Err(Error::WrongDevice { argument: parameter.name });
-            };
-            buffer.write(RawBuffer { data, len: binding.len as u32, alone: true });
-        }
-        let mut scratch = MaybeUninit::<K::Scratch>::zeroed();
-        let job = Job {
-            // SAFETY: the loop wrote one for each binding.
-            buffers: unsafe { buffers[..bindings.len()].assume_init_ref() },
-            words,
-            groups,
-            range: 0..groups[0] * groups[1] * groups[2],
-            scratch: scratch.as_mut_ptr().cast(),
-            simd,
-        };
-        // SAFETY: `self` borrows the slices, `check` has checked the sizes, and `Kernel`
-        // promises that the scratch type is large enough.
-        match unsafe { (kernel.native)(&job) } {
-            Some(site) => Err(kernel.fault(site)),
-            None => Ok(()),
-        }
-    }
-
     #[inline(always)]
-    fn check(&self) -> Result<(), Error> {
+    pub(crate) fn check(&self) -> Result<(), Error> {
         check_size(self.oversized)?;
         for (binding, parameter) in self.bindings.as_ref().iter().zip(K::DESCRIPTOR.buffers) {
             let (len, max) = (binding.len as u64, parameter.max_len.into());

@@ -9,7 +9,7 @@ use core::ops::Range;
 pub const THREADED: bool = cfg!(target_has_atomic = "64");
 
 /// The alignment of scratch memory, in bytes.
-pub const SCRATCH_ALIGN: usize = align_of::<crate::call::Scratch<0>>();
+pub const SCRATCH_ALIGN: usize = align_of::<crate::scratch::Block<0>>();
 
 /// One compiled instance of a kernel. Each has one address, so drivers may use that as a key.
 #[derive(Debug)]
@@ -45,6 +45,17 @@ impl Descriptor {
     #[inline]
     pub fn fault(&'static self, site: u32) -> Error {
         Error::Fault(Fault::new(self.name, &self.sites[site as usize]))
+    }
+
+    /// What a run comes to. Unlike [`fault`](Self::fault), this links no panic into firmware.
+    ///
+    /// # Safety
+    /// `site` must be what [`native`](Self::native) gave.
+    #[inline(always)]
+    pub(crate) unsafe fn outcome(&'static self, site: Option<u32>) -> Result<(), Error> {
+        let Some(site) = site else { return Ok(()) };
+        // SAFETY: a kernel gives only its own sites.
+        Err(Error::Fault(Fault::new(self.name, unsafe { self.sites.get_unchecked(site as usize) })))
     }
 }
 

@@ -81,7 +81,7 @@ pub enum Error {
     },
     /// With no operating system, something is in use by code that this caller cannot wait for,
     /// such as the code that an interrupt has preempted. Nothing has changed; try again later.
-    #[error("the device is busy")]
+    #[error("the device or the scratch memory is busy")]
     Busy,
     /// The caller would have waited for itself: it used a service from inside that service, or
     /// inside `exclusive` without the token.
@@ -238,6 +238,9 @@ pub enum Limit {
     /// The bytes of group memory that a kernel uses.
     #[error("the size of group memory in bytes")]
     GroupMemory,
+    /// The bytes that this kernel needs in a slice that is given as scratch memory.
+    #[error("the size of scratch memory for `{0}` in bytes")]
+    Scratch(&'static str),
     /// The number of buffers that a launch binds.
     #[error("the number of buffers bound")]
     Bindings,

@@ -16,8 +16,11 @@ mod error;
 mod grid;
 mod lanes;
 pub mod lang;
+mod run;
+mod scratch;
 pub mod shader;
 mod simd;
+mod steps;
 
 pub use argument::{Input, Output};
 pub use bytemuck::Pod;
@@ -28,7 +31,9 @@ pub use error::Message;
 pub use error::{Error, Fault, FaultKind, Limit};
 pub use grid::Grid;
 pub use kernlet_macros::{kernel, kernels};
+pub use scratch::{MAX_STACK_SCRATCH, OnStack, Scratch, ScratchMemory};
 pub use simd::Simd;
+pub use steps::Steps;
 
 /// What a runtime needs to take a [`Call`] and run it. Most programs never name these.
 pub mod launch {
@@ -41,12 +46,13 @@ pub mod launch {
 #[doc(hidden)]
 pub mod __private {
     pub use crate::argument::{Binding, Input, Output};
-    pub use crate::call::{Call, Kernel, Scratch};
+    pub use crate::call::{Call, Kernel};
     pub use crate::descriptor::*;
     pub use crate::error::FaultKind;
     pub use crate::if_wgsl;
     pub use crate::lanes::*;
     pub use crate::lang::pack::*;
+    pub use crate::scratch::{Block as Scratch, largest};
     pub use crate::shader::*;
     pub use bytemuck::{Pod, Zeroable};
     pub use kernlet_macros::resume;

@@ -1,0 +1,95 @@
+//! Running a kernel on slices, on this thread.
+
+use crate::argument::Place;
+use crate::call::MAX_BUFFERS;
+use crate::descriptor::{Job, RawBuffer};
+use crate::scratch::{check_room, check_stack};
+use crate::{Call, Error, Grid, Kernel, OnStack, ScratchMemory, Simd};
+use core::hint::unreachable_unchecked;
+use core::mem::MaybeUninit;
+use core::ops::Range;
+
+impl<K: Kernel> Call<'_, K> {
+    /// Runs the kernel on this thread, over a grid of units that is rounded up to whole groups.
+    /// The arguments must be slices. Nothing is allocated: scratch memory is on the stack, and a
+    /// kernel that needs over [`MAX_STACK_SCRATCH`](crate::MAX_STACK_SCRATCH) does not build.
+    ///
+    /// # Errors
+    /// A unit faults, an argument is a device buffer, or a size does not fit in 32 bits.
+    #[inline]
+    pub fn run(self, grid: impl Into<Grid>) -> Result<(), Error> {
+        const { check_stack::<K>() };
+        self.run_all(OnStack, Simd::best(), grid.into())
+    }
+
+    /// Like [`run`](Self::run), with the caller's scratch memory. It does not build if that is a
+    /// [`Scratch`](struct@crate::Scratch) that is too small.
+    ///
+    /// # Errors
+    /// As for [`run`](Self::run). Also, with nothing changed, [`Error::Busy`] if another kernel has
+    /// the `Scratch`, or [`Error::Limit`] if a slice is too short.
+    #[inline]
+    pub fn run_in<M: ScratchMemory>(self, scratch: M, grid: impl Into<Grid>) -> Result<(), Error> {
+        const { check_room::<K, M>() };
+        self.run_all(scratch, Simd::best(), grid.into())
+    }
+
+    /// For tests and benchmarks: like [`run`](Self::run), with instructions no wider than `simd`,
+    /// and with no limit on the scratch memory that goes on the stack.
+    ///
+    /// # Errors
+    /// As for [`run`](Self::run).
+    #[inline]
+    pub fn run_with(self, simd: Simd, grid: impl Into<Grid>) -> Result<(), Error> {
+        self.run_all(OnStack, simd, grid.into())
+    }
+
+    #[inline(always)]
+    fn run_all(self, mut scratch: impl ScratchMemory, simd: Simd, grid: Grid) -> Result<(), Error> {
+        let groups = self.prepare(grid)?;
+        let all = 0..groups[0] * groups[1] * groups[2];
+        // SAFETY: the call is prepared, and the memory is the stack or has passed `check_room`.
+        let site = scratch.lend::<K, _>(|it| unsafe { self.run_groups(groups, all, it, simd) })?;
+        // SAFETY: the kernel gave the site.
+        unsafe { K::DESCRIPTOR.outcome(site) }
+    }
+
+    /// Checks that the call can run here, and gives the groups along each axis.
+    #[inline(always)]
+    pub(crate) fn prepare(&self, grid: Grid) -> Result<[u32; 3], Error> {
+        self.check()?;
+        let groups = grid.groups(K::DESCRIPTOR.group)?;
+        for (binding, parameter) in self.bindings.as_ref().iter().zip(K::DESCRIPTOR.buffers) {
+            if let Place::Device(_) = binding.place {
+                return Err(Error::WrongDevice { argument: parameter.name });
+            }
+        }
+        Ok(groups)
+    }
+
+    /// Runs a range of the groups, and gives the site of a fault.
+    ///
+    /// # Safety
+    /// `groups` must be from [`prepare`](Self::prepare), and the rest as [`Job`] says. No other
+    /// thread may be running this call.
+    #[inline(always)]
+    pub(crate) unsafe fn run_groups(
+        &self,
+        groups: [u32; 3],
+        range: Range<u32>,
+        scratch: *mut u8,
+        simd: Simd,
+    ) -> Option<u32> {
+        let (bindings, words) = (self.bindings.as_ref(), self.words.as_ref());
+        let mut buffers = [const { MaybeUninit::uninit() }; MAX_BUFFERS];
+        for (buffer, binding) in buffers.iter_mut().zip(bindings) {
+            // SAFETY: `prepare` refuses any other place.
+            let Place::Host(data) = binding.place else { unsafe { unreachable_unchecked() } };
+            buffer.write(RawBuffer { data, len: binding.len as u32, alone: true });
+        }
+        // SAFETY: the loop wrote one for each binding.
+        let buffers = unsafe { buffers[..bindings.len()].assume_init_ref() };
+        // SAFETY: `self` borrows the slices, and `prepare` has checked their sizes.
+        unsafe { (K::DESCRIPTOR.native)(&Job { buffers, words, groups, range, scratch, simd }) }
+    }
+}
