@@ -6,12 +6,14 @@ use kernlet_kernel::Error;
 use kernlet_runtime::{Device, Properties, driver};
 use wgpu::{Features, Limits};
 
-/// The features that kernels can make use of.
+/// The features that kernels, their timing and their cache can make use of.
 const USEFUL: Features = Features::IMMEDIATES
+    .union(Features::PIPELINE_CACHE)
     .union(Features::SHADER_F64)
     .union(Features::SHADER_FLOAT32_ATOMIC)
     .union(Features::SHADER_INT64)
-    .union(Features::SUBGROUP);
+    .union(Features::SUBGROUP)
+    .union(Features::TIMESTAMP_QUERY);
 
 /// A GPU that has not been opened.
 #[derive(Clone, Debug)]
@@ -45,7 +47,7 @@ impl Adapter {
         describe(self.0.get_info(), self.features(), &self.limits())
     }
 
-    /// The features that it has and that kernels can use.
+    /// The features that it has and that Kernlet can use.
     pub fn features(&self) -> Features {
         self.0.features() & USEFUL
     }

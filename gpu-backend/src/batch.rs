@@ -6,6 +6,7 @@
 use crate::memory::Span;
 use crate::program::Program;
 use crate::resources::{FAULT_BYTES, PAGE, Resources, SLOTS};
+use crate::timer::{TIMED, TIMING_BYTES, Timing};
 use kernlet_kernel::Error;
 use std::ops::Range;
 use std::sync::Arc;
@@ -49,13 +50,17 @@ enum Step {
     },
     /// Makes the page that starts here in the batch's arguments the current one.
     Page(usize),
+    /// The next pass is the first of the timed launch with this number.
+    Start(u32),
+    /// The pass just before is its last.
+    Stop(u32),
 }
 
 enum Place {
     Buffer(wgpu::Buffer, u64),
     /// At this offset in the batch's small writes.
     Written(u64),
-    /// In the report, after the fault words.
+    /// In the report, after the fault words and the timestamps.
     Report,
 }
 
@@ -78,6 +83,8 @@ pub struct Batch {
 #[derive(Clone, Copy, Default)]
 struct Totals {
     slots: usize,
+    /// Launches that are timed.
+    timed: u32,
     units: u64,
     /// Bytes on their way to the device.
     staged: u64,
@@ -115,9 +122,12 @@ impl Batch {
 
     /// Whether it must be submitted before anything more is added.
     pub fn is_full(&self, resources: &Resources) -> bool {
-        let Totals { slots, units, staged, fetched } = self.totals;
+        let Totals { slots, timed, units, staged, fetched } = self.totals;
         let bytes = staged + fetched + self.paged.len() as u64;
-        slots >= SLOTS || units >= ENOUGH_UNITS || bytes >= resources.context.chunk()
+        slots >= SLOTS
+            || timed >= TIMED
+            || units >= ENOUGH_UNITS
+            || bytes >= resources.context.chunk()
     }
 
     /// Whether it brings bytes back. That must be its last step.
@@ -125,9 +135,14 @@ impl Batch {
         self.totals.fetched > 0
     }
 
-    /// The size of the buffer that it needs for its report: the fault words, and what it fetches.
+    /// The size of the buffer that it needs for its report: the fault words, the timestamps, and
+    /// what it fetches.
     pub fn report_bytes(&self) -> u64 {
-        FAULT_BYTES + self.totals.fetched
+        self.fetched_at() + self.totals.fetched
+    }
+
+    fn fetched_at(&self) -> u64 {
+        FAULT_BYTES + u64::from(self.totals.timed) * TIMING_BYTES
     }
 
     pub fn clear(&mut self) {
@@ -147,10 +162,11 @@ impl Batch {
     ) -> Result<(), Error> {
         let stage = |bytes: &[u8]| (!bytes.is_empty()).then(|| resources.context.staged(bytes));
         let (paged, written) = (stage(&self.paged).transpose()?, stage(&self.written).transpose()?);
+        let timer = (self.totals.timed > 0).then(|| resources.timer()).transpose()?;
         let find = |place: &Place| match place {
             Place::Buffer(buffer, offset) => (buffer.clone(), *offset),
             Place::Written(offset) => (written.clone().expect("bytes were written"), *offset),
-            Place::Report => (report.clone(), FAULT_BYTES),
+            Place::Report => (report.clone(), self.fetched_at()),
         };
         // The report always takes part, so that it cannot be mapped until the batch has run.
         let fault_bytes = 4 * self.totals.slots.max(usize::from(!self.fetches())) as u64;
@@ -158,9 +174,21 @@ impl Batch {
         if self.totals.slots > 0 {
             encoder.clear_buffer(faults, 0, Some(fault_bytes));
         }
-        for steps in self.steps.chunk_by(|a, b| matches!((a, b), (Step::Run(_), Step::Run(_)))) {
+        let chunks = self.steps.chunk_by(|a, b| matches!((a, b), (Step::Run(_), Step::Run(_))));
+        let (mut chunks, mut starts) = (chunks.peekable(), None);
+        while let Some(steps) = chunks.next() {
             match &steps[0] {
-                Step::Run(_) => self.encode_pass(resources, encoder, steps),
+                Step::Run(_) => {
+                    let ends = match chunks.peek() {
+                        Some([Step::Stop(nth)]) => Some(*nth),
+                        _ => None,
+                    };
+                    let timestamp_writes = timer.and_then(|it| it.writes(starts.take(), ends));
+                    let descriptor = wgpu::ComputePassDescriptor { label: None, timestamp_writes };
+                    self.encode_pass(resources, encoder.begin_compute_pass(&descriptor), steps);
+                }
+                &Step::Start(nth) => starts = Some(nth),
+                Step::Stop(_) => {}
                 Step::Copy { from, to, len } => {
                     let ((from, from_offset), (to, to_offset)) = (find(from), find(to));
                     encoder.copy_buffer_to_buffer(&from, from_offset, &to, to_offset, *len);
@@ -175,19 +203,16 @@ impl Batch {
                 }
             }
         }
+        if let Some(timer) = timer {
+            timer.report(encoder, self.totals.timed, report);
+        }
         if fault_bytes > 0 {
             encoder.copy_buffer_to_buffer(faults, 0, report, 0, fault_bytes);
         }
         Ok(())
     }
 
-    fn encode_pass(
-        &self,
-        resources: &Resources,
-        encoder: &mut wgpu::CommandEncoder,
-        runs: &[Step],
-    ) {
-        let mut pass = encoder.begin_compute_pass(&wgpu::ComputePassDescriptor::default());
+    fn encode_pass(&self, resources: &Resources, mut pass: wgpu::ComputePass<'_>, runs: &[Step]) {
         for step in runs {
             let Step::Run(Run { program, bind_group, arguments, size }) = step else { continue };
             pass.set_pipeline(&program.compiled);
@@ -213,6 +238,18 @@ impl Recorder<'_> {
     pub fn run(&mut self, run: Run, units: u64) {
         self.batch.totals.units += units;
         self.batch.steps.push(Step::Run(run));
+    }
+
+    /// Times the steps from here to [`stop`](Self::stop), the last of which must be a run.
+    pub fn start(&mut self) -> Result<Timing, Error> {
+        let timing = self.resources.timer()?.timing(self.batch.totals.timed);
+        self.batch.totals.timed += 1;
+        self.batch.steps.push(Step::Start(timing.nth));
+        Ok(timing)
+    }
+
+    pub fn stop(&mut self, timing: Timing) {
+        self.batch.steps.push(Step::Stop(timing.nth));
     }
 
     /// Takes this many words of the fault buffer, and gives the first.
@@ -265,8 +302,10 @@ impl Recorder<'_> {
         self.batch.steps.push(Step::Clear { buffer: to.buffer().clone(), offset, len });
     }
 
-    pub fn fetch_words(&mut self, from: Span<'_>) {
+    /// Gives where they will be in the report.
+    pub fn fetch_words(&mut self, from: Span<'_>) -> u64 {
         self.batch.totals.fetched = from.len;
         self.batch.steps.push(Step::Copy { from: from.into(), to: Place::Report, len: from.len });
+        self.batch.fetched_at()
     }
 }

@@ -3,14 +3,16 @@
 use crate::batch::Recorder;
 use crate::context::{Context, lock};
 use crate::flights::{Delivery, Entry, Pieces};
-use crate::launch::Prepared;
+use crate::launch::{Launched, Prepared};
 use crate::memory::{Memory, Span, USAGES, pieces};
-use crate::pipeline::FLOAT64;
+use crate::pipeline::{FLOAT64, Form};
 use crate::queue::Queue;
 use crate::resources::Resources;
+use kernlet_kernel::descriptor::Descriptor;
 use kernlet_kernel::shader::Shader;
 use kernlet_kernel::{Error, Limit, Message};
-use kernlet_runtime::driver::{self, Command, Driver, Fence, Work};
+use kernlet_runtime::driver::{self, Command, Dispatch, Driver, Fence, Work};
+use kernlet_runtime::observe::Settlement;
 use kernlet_runtime::{DeviceKind, Properties};
 use std::alloc::Layout;
 use std::ops::Range;
@@ -113,7 +115,9 @@ impl Gpu {
         command: Command<'_>,
         record: impl FnOnce(&mut Recorder<'_>) -> Result<(), Error>,
     ) -> Result<(), Error> {
-        self.queue.push(|recorder| record(recorder).map(|()| Entry::Whole(command.keep(), None)))
+        self.queue.push(|recorder| {
+            record(recorder).map(|()| Entry::Whole(command.keep(), Launched::default()))
+        })
     }
 
     fn enqueue(&self, command: Command<'_>) -> Result<(), Error> {
@@ -124,8 +128,8 @@ impl Gpu {
                     return self.plain(command, |_| Ok(()));
                 }
                 self.queue.push(|recorder| {
-                    let watch = recorder.launch(&launch)?;
-                    Ok(Entry::Whole(command.keep(), watch))
+                    let launched = recorder.launch(&launch, command.is_timed())?;
+                    Ok(Entry::Whole(command.keep(), launched))
                 })
             }
             _ if command.is_spoiled() => self.plain(command, |_| Ok(())),
@@ -179,6 +183,16 @@ impl Driver for Gpu {
         Ok(Box::new(self.memory(layout.size() as u64, BufferUsages::empty())?))
     }
 
+    fn prepare(&self, kernel: &'static Descriptor) -> Result<Settlement, Error> {
+        self.context().check()?;
+        Ok(self.queue.resources.pipeline(kernel, Form::default())?.1)
+    }
+
+    fn prepare_for(&self, launch: Dispatch<'_>) -> Result<Settlement, Error> {
+        self.context().check()?;
+        Ok(Prepared::new(&self.queue.resources, launch)?.origin)
+    }
+
     fn submit(&self, command: Command<'_>) -> Result<(), Error> {
         self.queue.check_not_inside().and(self.context().check())?;
         if command.is_awaited() || !matches!(command.work(), Work::Read { .. }) {
@@ -187,7 +201,7 @@ impl Driver for Gpu {
         let settler = self.settler()?;
         self.enqueue(command)?;
         if let Err(unsent) = settler.send(self.queue.flush()) {
-            // A task's waker has panicked on that thread. The next read starts another.
+            // That thread has panicked. The next read starts another.
             *lock(&self.settler) = None;
             self.queue.wait_for(unsent.0, || false);
         }

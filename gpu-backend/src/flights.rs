@@ -1,10 +1,10 @@
 //! Batches that are encoded, and settling their commands in order.
 //!
-//! A batch ends by copying its fault words, and any bytes being read, to one buffer: its report.
-//! When that buffer is mapped, the batch is known to have run.
+//! A batch ends by copying its fault words, its timestamps and any bytes being read to one buffer:
+//! its report. When that buffer is mapped, the batch is known to have run.
 
 use crate::context::Context;
-use crate::launch::Watch;
+use crate::launch::Launched;
 use crate::resources::FAULT_BYTES;
 use kernlet_kernel::Error;
 use kernlet_runtime::driver::Pending;
@@ -17,7 +17,7 @@ use wgpu::BufferUsages;
 /// A command of a batch.
 #[expect(clippy::large_enum_variant, reason = "a launch is the usual case, and must be quick")]
 pub enum Entry {
-    Whole(Pending, Option<Watch>),
+    Whole(Pending, Launched),
     /// Part of a write or a read. The last part to be dropped settles the command.
     Piece(Arc<Pieces>, Option<Delivery>),
 }
@@ -29,7 +29,7 @@ pub struct Pieces {
     pub failure: OnceLock<Error>,
 }
 
-/// Which of the fetched bytes a read wants, and how far into its region they are.
+/// Which bytes of the report a read wants, and how far into its region they are.
 pub struct Delivery {
     pub fetched: Range<usize>,
     pub offset: usize,
@@ -40,16 +40,14 @@ impl Entry {
     fn settle(self, report: Result<&[u8], &Error>) -> Option<Waker> {
         let report = report.map_err(Error::clone);
         match self {
-            Self::Whole(pending, watch) => pending.settle_quietly(
-                report.and_then(|bytes| watch.map_or(Ok(()), |it| it.outcome(bytes))),
-            ),
+            Self::Whole(pending, launched) => {
+                let outcome = report.and_then(|bytes| launched.conclude(bytes, &pending));
+                pending.settle_quietly(outcome)
+            }
             Self::Piece(pieces, delivery) => {
                 match (report, delivery) {
                     (Ok(bytes), Some(Delivery { fetched, offset })) => {
-                        pieces
-                            .pending
-                            .get()?
-                            .deliver(offset, &bytes[FAULT_BYTES as usize..][fetched]);
+                        pieces.pending.get()?.deliver(offset, &bytes[fetched]);
                     }
                     (Ok(_), None) => {}
                     (Err(error), _) => _ = pieces.failure.set(error),

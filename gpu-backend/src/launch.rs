@@ -8,12 +8,15 @@ use crate::batch::{Arguments, Recorder, Run, Size};
 use crate::memory::Span;
 use crate::pipeline::{Form, Pipeline, at_most, declared, grain, supported};
 use crate::resources::{FAULT_BYTES, Resources, Tool};
+use crate::timer::Timing;
 use kernlet_kernel::descriptor::{Access, Descriptor};
 use kernlet_kernel::shader::Shader;
 use kernlet_kernel::{Error, Grid, Limit};
-use kernlet_runtime::driver::{Dispatch, Groups};
+use kernlet_runtime::driver::{Dispatch, Groups, Pending};
+use kernlet_runtime::observe::Settlement;
 use std::sync::Arc;
 use std::{array, iter};
+use wgpu::Features;
 
 /// Where `workgroups` is in the job of `grid.wgsl`, and where `rest` is, in words.
 const WORKGROUPS_WORD: u32 = 11;
@@ -24,6 +27,8 @@ pub struct Prepared<'a> {
     dispatch: Dispatch<'a>,
     shader: &'static Shader,
     pipeline: Arc<Pipeline>,
+    /// Whether the pipeline had to be compiled for it.
+    pub origin: Settlement,
     slices: Vec<Slice<'a>>,
 }
 
@@ -64,7 +69,8 @@ impl<'a> Prepared<'a> {
             is_aliased: in_place(true).any(|written| in_place(false).any(|read| read == written)),
             is_indirect: matches!(dispatch.groups, Groups::Indirect(_)),
         };
-        Ok(Self { dispatch, shader, pipeline: resources.pipeline(kernel, form)?, slices })
+        let (pipeline, origin) = resources.pipeline(kernel, form)?;
+        Ok(Self { dispatch, shader, pipeline, origin, slices })
     }
 
     fn words(
@@ -84,9 +90,9 @@ fn tiles(kernel: &Descriptor, shader: &Shader, groups: [u32; 3]) -> [u32; 3] {
 }
 
 impl Recorder<'_> {
-    /// Gives what to look for in the report, if the launch can fail.
-    pub fn launch(&mut self, launch: &Prepared<'_>) -> Result<Option<Watch>, Error> {
-        let Prepared { dispatch, shader, pipeline, slices } = launch;
+    /// A device without timestamps ignores `is_timed`.
+    pub fn launch(&mut self, launch: &Prepared<'_>, is_timed: bool) -> Result<Launched, Error> {
+        let Prepared { dispatch, shader, pipeline, slices, .. } = launch;
         let resources = self.resources;
         let mut copies = Vec::new();
         for slice in slices.iter().filter(|slice| !slice.is_in_place) {
@@ -106,15 +112,19 @@ impl Recorder<'_> {
         let is_indirect = matches!(dispatch.groups, Groups::Indirect(_));
         let slots = if is_indirect { 4 } else { usize::from(shader.faults) };
         let slot = self.slots(slots);
+        let is_timed = is_timed && resources.context.features.contains(Features::TIMESTAMP_QUERY);
+        let timing = is_timed.then(|| self.start()).transpose()?;
         match dispatch.groups {
             Groups::Direct(groups) => self.direct(launch, &bind_group, groups, slot),
             Groups::Indirect(grid) => self.indirect(launch, bind_group, Span::of(grid)?, slot)?,
         }
+        timing.into_iter().for_each(|timing| self.stop(timing));
         for (slice, copy) in copies.iter().filter(|(slice, _)| slice.is_written) {
             self.copy(copy.first(slice.span.len), slice.span)?;
         }
         let row = is_indirect.then(|| resources.row());
-        Ok((slots > 0).then_some(Watch { kernel: dispatch.kernel, shader, slot, row }))
+        let watch = (slots > 0).then_some(Watch { kernel: dispatch.kernel, shader, slot, row });
+        Ok(Launched { watch, timing })
     }
 
     /// Runs the grid in as many dispatches as it takes.
@@ -178,9 +188,24 @@ impl Recorder<'_> {
     }
 }
 
+/// What to look for in the report. The default is nothing, as for a command that is not a launch.
+#[derive(Default)]
+pub struct Launched {
+    watch: Option<Watch>,
+    timing: Option<Timing>,
+}
+
+impl Launched {
+    /// Charges the launch its time, and gives its outcome.
+    pub fn conclude(&self, report: &[u8], pending: &Pending) -> Result<(), Error> {
+        self.timing.into_iter().for_each(|timing| timing.charge(report, pending));
+        self.watch.as_ref().map_or(Ok(()), |watch| watch.outcome(report))
+    }
+}
+
 /// A launch's words of the fault buffer. The first is zero, or one more than a fault's site. An
 /// indirect launch has three more: zeros, or its units if they are over a limit.
-pub struct Watch {
+struct Watch {
     kernel: &'static Descriptor,
     shader: &'static Shader,
     slot: usize,
@@ -190,7 +215,7 @@ pub struct Watch {
 
 impl Watch {
     /// How the launch ended, by the bytes of its batch's report.
-    pub fn outcome(&self, report: &[u8]) -> Result<(), Error> {
+    fn outcome(&self, report: &[u8]) -> Result<(), Error> {
         let word = |nth: usize| u32::from_le_bytes(report.as_chunks().0[self.slot + nth]);
         if let Some(row) = self.row.filter(|_| word(1) != 0).map(u64::from) {
             let groups =

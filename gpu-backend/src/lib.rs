@@ -18,6 +18,8 @@ mod pipeline;
 mod program;
 mod queue;
 mod resources;
+mod saved;
+mod timer;
 mod transfer;
 
 pub use adapter::{Adapter, adapters};

@@ -14,7 +14,7 @@ use wgpu::{BufferBindingType, BufferUsages, Features};
 pub const FLOAT64: Features = Features::SHADER_F64.union(Features::SHADER_INT64);
 
 /// How a launch differs from the usual kind, so that it needs a pipeline of its own.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub struct Form {
     /// It reads one part of a buffer and writes another. wgpu only allows that if both bindings
     /// are writable, so all are.

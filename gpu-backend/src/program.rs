@@ -2,7 +2,9 @@
 
 use crate::context::Context;
 use crate::memory::{Span, new_id};
+use crate::saved::Saved;
 use kernlet_kernel::Error;
+use kernlet_runtime::observe::Settlement;
 use std::borrow::Cow;
 use std::num::NonZeroU64;
 use wgpu::BufferBindingType;
@@ -29,6 +31,8 @@ pub enum Source {
 pub struct Program {
     pub id: u64,
     pub compiled: wgpu::ComputePipeline,
+    /// Whether it was compiled, or loaded from an earlier run.
+    pub origin: Settlement,
     name: &'static str,
     layout: wgpu::BindGroupLayout,
     bindings: Vec<Binding>,
@@ -47,7 +51,7 @@ impl Program {
     ) -> Result<Self, Error> {
         let (device, label) = (&context.device, Some(name));
         // SAFETY: the caller vouches for the source.
-        let module = &unsafe { module(context, name, source) }?;
+        let module = &unsafe { module(context, name, source.as_ref().into()) }?;
         let entries = Vec::from_iter(bindings.iter().map(|binding| wgpu::BindGroupLayoutEntry {
             binding: binding.number,
             visibility: wgpu::ShaderStages::COMPUTE,
@@ -58,6 +62,8 @@ impl Program {
             },
             count: None,
         }));
+        let shape = format!("{immediate_size} {entries:?}");
+        let saved = Saved::find(context, [source.as_bytes(), shape.as_bytes()]);
         let (layout, compiled) = context.attempt(0, || {
             let descriptor = wgpu::BindGroupLayoutDescriptor { label, entries: &entries };
             let layout = device.create_bind_group_layout(&descriptor);
@@ -75,11 +81,12 @@ impl Program {
                     constants: &[],
                     zero_initialize_workgroup_memory: false,
                 },
-                cache: None,
+                cache: saved.as_ref().map(|saved| &saved.cache),
             });
             (layout, compiled)
         })?;
-        Ok(Self { id: new_id(), compiled, name, layout, bindings })
+        let origin = saved.map_or(Settlement::Made, Saved::save);
+        Ok(Self { id: new_id(), compiled, origin, name, layout, bindings })
     }
 
     /// A new bind group, with one of `spans` for each [`Source::Span`].

@@ -8,15 +8,15 @@
 use crate::batch::{Batch, Recorder};
 use crate::context::lock;
 use crate::flights::{Entry, Flight, Flights, Guest, Report};
-use crate::launch::Prepared;
+use crate::launch::{Launched, Prepared};
 use crate::resources::Resources;
 use kernlet_kernel::Error;
 use kernlet_runtime::driver::Command;
 use std::cell::Cell;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Mutex;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{Acquire, Release};
-use std::task::Waker;
 use std::time::{Duration, Instant};
 use std::{mem, ptr};
 
@@ -150,15 +150,17 @@ impl Queue {
         let (resources, context) = (&self.resources, &self.resources.context);
         self.check_not_inside()?;
         let mut batch = Batch::default();
-        let watch =
-            batch.record(resources, |it| launch.map_or(Ok(None), |launch| it.launch(launch)))?;
+        let launched = match launch {
+            Some(launch) => batch.record(resources, |it| it.launch(launch, command.is_timed()))?,
+            None => Launched::default(),
+        };
         let len = batch.report_bytes();
         let (buffer, stamp) = (context.buffer(len + 4, Report::USAGES)?, context.staged(&[1])?);
         let after = self.flush();
         batch.encode(resources, encoder, &buffer)?;
         encoder.copy_buffer_to_buffer(&stamp, 0, &buffer, len, 4);
         let report = Report::request(encoder, buffer, len + 4);
-        let entry = Entry::Whole(command.keep(), watch);
+        let entry = Entry::Whole(command.keep(), launched);
         lock(&self.flights).guests.push(Guest { after, entry, report });
         self.poll();
         Ok(())
@@ -212,7 +214,10 @@ impl Queue {
         let oldest = flights.flights.front();
         let oldest = oldest.and_then(|it| Some((it.number, it.sent.as_ref().ok()?.0.clone())));
         drop(flights);
-        wakers.into_iter().for_each(Waker::wake);
+        for waker in wakers {
+            // One task's panic must not leave the others asleep, or end the thread that wakes them.
+            _ = catch_unwind(AssertUnwindSafe(|| waker.wake()));
+        }
         oldest
     }
 

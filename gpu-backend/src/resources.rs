@@ -8,9 +8,11 @@ use crate::context::{Context, lock};
 use crate::memory::{Memory, Span, USAGES};
 use crate::pipeline::{Form, Pipeline};
 use crate::program::{Binding, Program, Source};
+use crate::timer::Timer;
 use kernlet_kernel::Error;
 use kernlet_kernel::descriptor::Descriptor;
 use kernlet_kernel::shader::Shader;
+use kernlet_runtime::observe::Settlement;
 use std::collections::HashMap;
 use std::ptr;
 use std::sync::{Arc, Mutex, OnceLock};
@@ -49,6 +51,7 @@ pub struct Resources {
     /// By the address of the kernel's descriptor.
     pipelines: Mutex<HashMap<(usize, Form), Arc<Pipeline>>>,
     tools: [OnceLock<Arc<Program>>; 2],
+    timer: OnceLock<Timer>,
 }
 
 impl Resources {
@@ -72,6 +75,7 @@ impl Resources {
             scratch: Mutex::default(),
             pipelines: Mutex::default(),
             tools: Default::default(),
+            timer: OnceLock::new(),
             context,
         })
     }
@@ -112,18 +116,29 @@ impl Resources {
         Ok(memory)
     }
 
+    /// The pipeline, and whether this call had to compile it.
     pub fn pipeline(
         &self,
         kernel: &'static Descriptor,
         form: Form,
-    ) -> Result<Arc<Pipeline>, Error> {
+    ) -> Result<(Arc<Pipeline>, Settlement), Error> {
         let key = (ptr::from_ref(kernel).addr(), form);
         if let Some(pipeline) = lock(&self.pipelines).get(&key) {
-            return Ok(pipeline.clone());
+            return Ok((pipeline.clone(), Settlement::Loaded));
         }
         // Compiling is slow, so it holds no lock. If two threads race, the first one's is kept.
         let pipeline = Arc::new(Pipeline::new(self, kernel, form)?);
-        Ok(lock(&self.pipelines).entry(key).or_insert(pipeline).clone())
+        let origin = pipeline.program.origin;
+        Ok((lock(&self.pipelines).entry(key).or_insert(pipeline).clone(), origin))
+    }
+
+    /// The device must have timestamps.
+    pub fn timer(&self) -> Result<&Timer, Error> {
+        if let Some(timer) = self.timer.get() {
+            return Ok(timer);
+        }
+        let timer = Timer::new(&self.context)?;
+        Ok(self.timer.get_or_init(|| timer))
     }
 
     pub fn tool(&self, tool: Tool) -> Result<&Arc<Program>, Error> {

@@ -97,16 +97,14 @@ impl Recorder<'_> {
         Ok(())
     }
 
-    /// Brings the bytes back in the report, and gives how far into what is fetched they start.
+    /// Brings the bytes back in the report, and gives how far into it they start.
     pub fn read(&mut self, from: Span<'_>) -> Result<u64, Error> {
         let (words, skip) = from.window(4);
         if from.allows(BufferUsages::COPY_SRC) {
-            self.fetch_words(words);
-        } else {
-            let scratch = self.resources.scratch(SCRATCH, words.len)?;
-            self.copy_by_shader(words, scratch.first(words.len))?;
-            self.fetch_words(scratch.first(words.len));
+            return Ok(self.fetch_words(words) + skip);
         }
-        Ok(skip)
+        let scratch = self.resources.scratch(SCRATCH, words.len)?;
+        self.copy_by_shader(words, scratch.first(words.len))?;
+        Ok(self.fetch_words(scratch.first(words.len)) + skip)
     }
 }

@@ -1,4 +1,4 @@
-//! Where the results of probes and tunes are kept.
+//! Where the results of probes and tunes, and compiled GPU pipelines, are kept.
 //!
 //! With `std` they go to files in the user's cache folder, or in `KERNLET_CACHE_DIR`. Without it
 //! they stay in memory, unless the application supplies a [`Store`]. See `docs/cache.md`.
@@ -18,7 +18,8 @@ pub use files::{FileStore, import_file};
 #[cfg(feature = "std")]
 pub use folder::folder;
 pub use kernlet_runtime::cache::{
-    Entry, Key, Kind, MAX_BUNDLE_BYTES, MAX_RECORD_BYTES, MemoryStore, Store,
+    Entry, Key, Kind, MAX_BUNDLE_BYTES, MAX_PIPELINE_BYTES, MAX_RECORD_BYTES, MemoryStore,
+    PipelineStore, Store,
 };
 
 /// Keeps entries in `store` from now on, or with `None` in the usual place again.
@@ -27,7 +28,7 @@ pub fn set_store(store: Option<&'static dyn Store>) {
     cache::set_store(store);
 }
 
-/// Switches caching on or off. While it is off, probes and tunes use no store and no bundle.
+/// Switches caching on or off. While it is off, nothing uses a store or a bundle.
 pub fn set_enabled(is_on: bool) {
     system::install();
     cache::set_enabled(is_on);
@@ -57,7 +58,7 @@ pub fn list() -> Result<Vec<Entry>, Error> {
     cache::list()
 }
 
-/// Empties the store, of every environment, and says how many entries it had.
+/// Empties the store, of every environment and of pipelines, and says how many entries it had.
 ///
 /// # Errors
 /// The store cannot be changed.

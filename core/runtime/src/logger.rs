@@ -31,7 +31,9 @@ impl fmt::Display for Event<'_> {
             Self::Launched(kernel) => write!(f, "launched `{kernel}`"),
             Self::Allocated(bytes) => write!(f, "allocated {bytes} bytes"),
             Self::Failed(error) => error.fmt(f),
-            Self::CacheFailed(error) => write!(f, "{error}; results may be measured again"),
+            Self::CacheFailed(error) => {
+                write!(f, "{error}; results may be measured or compiled again")
+            }
             Self::Tuned(tuner, variant) => write!(f, "`{tuner}` chose `{variant}`"),
             Self::Rejected(tuner, variant, error) => {
                 write!(f, "`{tuner}` ruled out `{variant}`: {error}")

@@ -7,7 +7,7 @@ use kernlet::interop::DeviceExt;
 use kernlet::{Buffer, Device, DeviceKind, Error, Progress};
 use pollster::block_on;
 use std::pin::Pin;
-use std::sync::{Arc, mpsc};
+use std::sync::{Arc, Mutex, mpsc};
 use std::task::{Context, Wake, Waker};
 
 #[test]
@@ -49,6 +49,32 @@ fn a_waker_may_use_the_device() -> Result<(), Error> {
         let mut reading = device.read_async(&y);
         if Pin::new(&mut reading).poll(&mut Context::from_waker(&waker)).is_pending() {
             assert_eq!(answers.recv().unwrap()?, [7]);
+            return Ok(());
+        }
+    }
+}
+
+#[test]
+fn a_waker_that_panics_strands_no_other_read() -> Result<(), Error> {
+    struct Panicker(mpsc::Sender<()>, Mutex<mpsc::Receiver<()>>);
+    impl Wake for Panicker {
+        fn wake(self: Arc<Self>) {
+            _ = self.0.send(()).map(|()| self.1.lock().unwrap().recv());
+            panic!("on purpose");
+        }
+    }
+    let Some(device) = open() else { return Ok(()) };
+    let ((inside, is_inside), (release, is_released)) = (mpsc::channel(), mpsc::channel());
+    let waker = Waker::from(Arc::new(Panicker(inside, Mutex::new(is_released))));
+    let (x, mut y) = (device.upload(&[7])?, device.zeros::<u32>(1 << 16)?);
+    loop {
+        add(1, &mut y).launch(&device, 1 << 16)?;
+        let mut reading = device.read_async(&y);
+        if Pin::new(&mut reading).poll(&mut Context::from_waker(&waker)).is_pending() {
+            is_inside.recv().unwrap();
+            let stranded = device.read_async(&x);
+            release.send(()).unwrap();
+            assert_eq!(block_on(stranded)?, [7]);
             return Ok(());
         }
     }

@@ -3,6 +3,8 @@
 //! A record appears by a rename, so readers take no lock and never see half of one. Writers take
 //! turns by a lock on a file, which the system releases however its holder ends.
 
+mod pipelines;
+
 use super::{Key, MAX_BUNDLE_BYTES, MAX_RECORD_BYTES, Store};
 use crate::{Error, Message};
 use std::fs::{self, File, TryLockError};
@@ -44,6 +46,14 @@ impl FileStore {
         work(folder).map_err(|error| failure(folder, &error))
     }
 
+    /// Makes the folder, and calls `work` as its only writer.
+    fn locked(&self, folder: &Path, work: impl FnOnce() -> io::Result<()>) -> io::Result<()> {
+        fs::create_dir_all(folder)?;
+        let lock = self.lock(folder)?;
+        // Closing would not release it while a child that is being started has a copy.
+        work().and(lock.unlock())
+    }
+
     /// The lock is held until the file is dropped.
     fn lock(&self, folder: &Path) -> io::Result<File> {
         let path = folder.join("lock");
@@ -70,7 +80,8 @@ impl FileStore {
 
 impl Store for FileStore {
     fn get(&self, key: &Key, record: &mut [u8; MAX_RECORD_BYTES]) -> Result<usize, Error> {
-        let Some(bytes) = self.within(|folder| read(&path_of(folder, key)))? else { return Ok(0) };
+        let found = self.within(|folder| read(&path_of(folder, key), MAX_RECORD_BYTES))?;
+        let Some(bytes) = found else { return Ok(0) };
         // An empty file is a damaged record, and not a missing one.
         let bytes = if bytes.is_empty() { &[0] } else { &bytes[..] };
         record[..bytes.len()].copy_from_slice(bytes);
@@ -84,11 +95,12 @@ impl Store for FileStore {
         stays: &mut dyn FnMut(&[u8]) -> bool,
     ) -> Result<(), Error> {
         self.within(|folder| {
-            fs::create_dir_all(folder)?;
-            let lock = self.lock(folder)?;
-            let outcome = write(folder, key, record, stays);
-            // Closing would not release it while a child that is being started has a copy.
-            outcome.and(lock.unlock())
+            self.locked(folder, || match read(&path_of(folder, key), MAX_RECORD_BYTES)? {
+                Some(old) if stays(&old) => Ok(()),
+                // A power cut may spoil a new record, which is then measured again, but not one
+                // that was safe.
+                old => replace(folder, key, record, old.is_some()),
+            })
         })
     }
 
@@ -102,46 +114,40 @@ impl Store for FileStore {
                 let path = found?.path();
                 if let Some(key) = key_of(folder, &path).filter(|_| !path.is_dir()) {
                     // One that cannot be read is as good as damaged, and must not hide the rest.
-                    visit(&key, &read(&path).ok().flatten().unwrap_or_default());
+                    visit(&key, &read(&path, MAX_RECORD_BYTES).ok().flatten().unwrap_or_default());
                 }
             }
             Ok(())
         })
     }
+
+    fn pipelines(&self) -> Option<&dyn super::PipelineStore> {
+        Some(self)
+    }
 }
 
 /// Only the holder of the lock may call this, since every writer drafts in the same file.
-fn write(
-    folder: &Path,
-    key: &Key,
-    record: &[u8],
-    stays: &mut dyn FnMut(&[u8]) -> bool,
-) -> io::Result<()> {
+fn replace(folder: &Path, key: &Key, bytes: &[u8], is_synced: bool) -> io::Result<()> {
     let (path, draft) = (path_of(folder, key), folder.join("draft"));
-    let old = read(&path)?;
-    if old.as_deref().is_some_and(stays) {
-        return Ok(());
-    }
     if_present(fs::remove_file(&draft))?;
     let mut file = File::create_new(&draft)?;
-    file.write_all(record)?;
-    // A power cut may spoil a new record, which is then measured again, but not one that was safe.
-    if old.is_some() {
+    file.write_all(bytes)?;
+    if is_synced {
         file.sync_data()?;
     }
     drop(file);
     fs::rename(draft, path)
 }
 
-/// What is too long to be a record, or is not a plain file, reads as empty. Opening a pipe would
+/// What is over `most` bytes long, or is not a plain file, reads as empty. Opening a pipe would
 /// wait for ever.
-fn read(path: &Path) -> io::Result<Option<Vec<u8>>> {
+fn read(path: &Path, most: usize) -> io::Result<Option<Vec<u8>>> {
     let Some(found) = if_present(fs::symlink_metadata(path))? else { return Ok(None) };
     if !found.is_file() {
         return Ok(Some(Vec::new()));
     }
-    let bytes = if_present(read_just_over(path, MAX_RECORD_BYTES))?;
-    Ok(bytes.map(|bytes| if bytes.len() > MAX_RECORD_BYTES { Vec::new() } else { bytes }))
+    let bytes = if_present(read_just_over(path, most))?;
+    Ok(bytes.map(|bytes| if bytes.len() > most { Vec::new() } else { bytes }))
 }
 
 /// Reads no more than it takes to tell that the file is over `most` bytes long.

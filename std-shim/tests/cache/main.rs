@@ -5,6 +5,8 @@ mod bundles;
 mod damage;
 mod formats;
 mod parts;
+#[cfg(feature = "std")]
+mod pipelines;
 #[cfg(all(feature = "std", unix))]
 mod processes;
 mod stores;

@@ -101,7 +101,7 @@ fn a_store_that_fails_costs_one_warning() {
     assert_eq!(put(&device, "copy", "1"), "1");
     assert_eq!(put(&device, "copy", "2"), "1");
     assert_eq!(put(&device, "read", "3"), "3");
-    assert_eq!(warnings(), ["the cache: worn out; results may be measured again"]);
+    assert_eq!(warnings(), ["the cache: worn out; results may be measured or compiled again"]);
     assert_eq!(cache::list(), Err(Error::Cache { reason: "worn out" }));
 }
 

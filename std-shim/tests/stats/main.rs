@@ -2,6 +2,8 @@
 //! of their own, and take turns.
 
 mod attribution;
+#[cfg(feature = "gpu")]
+mod gpu;
 mod later;
 mod modes;
 mod profiles;

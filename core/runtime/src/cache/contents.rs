@@ -59,8 +59,8 @@ pub fn list() -> Result<Vec<Entry>, Error> {
     Ok(entries)
 }
 
-/// Empties the store, of every environment and of damaged records too, and says how many entries
-/// that was. An embedded bundle stays in use.
+/// Empties the store, of every environment and of damaged records and pipelines too, and says how
+/// many entries that was. An embedded bundle stays in use.
 ///
 /// # Errors
 /// The store cannot be changed. Some entries may have gone.
@@ -68,6 +68,7 @@ pub fn clear() -> Result<usize, Error> {
     let store = Settings::current().store();
     let outcome = read_all(store).and_then(|all| {
         all.keys().try_for_each(|key| store.remove(key))?;
+        store.pipelines().map_or(Ok(()), |pipelines| pipelines.clear())?;
         Ok(known(&all).filter_map(|it| kind_of(&it)).count())
     });
     Settings::change(|_| ());

@@ -7,6 +7,7 @@ mod bundle;
 mod contents;
 mod memory;
 mod part;
+mod pipelines;
 mod place;
 mod record;
 mod settings;
@@ -16,6 +17,7 @@ mod table;
 pub use bundle::{MAX_BUNDLE_BYTES, use_bundle};
 pub use contents::{Entry, clear, export, import, list};
 pub use memory::MemoryStore;
+pub use pipelines::{MAX_PIPELINE_BYTES, PipelineEntry, PipelineStore};
 pub use settings::{environment, generation, set_enabled, set_environment, set_store};
 pub use store::{Key, MAX_RECORD_BYTES, Store};
 

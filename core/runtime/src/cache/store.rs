@@ -48,4 +48,9 @@ pub trait Store: Sync {
     /// # Errors
     /// The records cannot be listed.
     fn scan(&self, visit: &mut dyn FnMut(&Key, &[u8])) -> Result<(), Error>;
+
+    /// Where compiled GPU pipelines go. By default they are not kept.
+    fn pipelines(&self) -> Option<&dyn super::PipelineStore> {
+        None
+    }
 }

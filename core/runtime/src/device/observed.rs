@@ -2,7 +2,7 @@
 
 use super::Device;
 use super::submit::hand_over;
-use crate::driver::{Op, Region, Role, Sequence};
+use crate::driver::{Op, Region, Role, Sequence, Work};
 use crate::observe::{Capture, Mode, Note, Settlement, with_running};
 use crate::sync::Arc;
 use kernlet_kernel::descriptor::Descriptor;
@@ -30,7 +30,7 @@ impl Device {
     /// Builds a kernel for a measurement that a dry run leaves out.
     pub(crate) fn build(&self, kernel: &'static Descriptor) -> Result<(), Error> {
         let capture = Capture { mode: Mode::CompileOnly, is_measuring: true, ..self.capture() };
-        self.enter(|stream| self.note_under(&capture, kernel, Cost::default(), &[], stream))?;
+        self.enter(|stream| self.note_under(&capture, kernel, Cost::default(), None, &[], stream))?;
         Ok(())
     }
 
@@ -45,7 +45,9 @@ impl Device {
         match (op, self.capture()) {
             (_, Capture { mode: Mode::Execute, collector: None, .. }) => Ok(Some(Note::None)),
             (Op::Launch { kernel, cost, .. }, capture) => {
-                self.note_under(&capture, kernel, cost, regions, stream)
+                // A tune's survey leaves the regions out.
+                let whole = (!regions.is_empty()).then_some(op);
+                self.note_under(&capture, kernel, cost, whole, regions, stream)
             }
             (_, Capture { mode: Mode::Execute, .. }) => Ok(Some(Note::None)),
             _ => Ok(Some(Note::Dry)),
@@ -58,6 +60,7 @@ impl Device {
         capture: &Capture,
         kernel: &'static Descriptor,
         cost: Cost,
+        op: Option<Op<'_>>,
         regions: &[Region<'_>],
         stream: &Arc<Sequence>,
     ) -> Result<Option<Note>, Error> {
@@ -66,7 +69,11 @@ impl Device {
         let is_new = account.as_ref().is_some_and(|&(_, is_new)| is_new);
         if is_new || is_dry {
             let registration = collector.filter(|_| is_new).map(|it| it.register_kernel());
-            let prepared = with_running(collector, || self.core().driver.prepare(kernel)).flatten();
+            let prepare = || match op.map(|op| op.with(regions)) {
+                Some(Work::Launch(launch)) => self.core().driver.prepare_for(launch),
+                _ => self.core().driver.prepare(kernel),
+            };
+            let prepared = with_running(collector, prepare).flatten();
             let settlement = *prepared.as_ref().unwrap_or(&Settlement::Failed);
             registration.into_iter().for_each(|it| it.settle(settlement));
             prepared?;

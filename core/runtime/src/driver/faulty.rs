@@ -1,6 +1,6 @@
 //! A driver that fails on purpose.
 
-use super::{Command, Driver, Fence, MAX_REGIONS, Memory, Op, Region, Role, Submission};
+use super::{Command, Dispatch, Driver, Fence, MAX_REGIONS, Memory, Op, Region, Role, Submission};
 use crate::Properties;
 use crate::memory::Block;
 use crate::observe::Settlement;
@@ -131,6 +131,10 @@ impl<D: Driver> Driver for Faulty<D> {
 
     fn prepare(&self, kernel: &'static Descriptor) -> Result<Settlement, Error> {
         self.check_present().and_then(|()| self.inner.prepare(kernel))
+    }
+
+    fn prepare_for(&self, launch: Dispatch<'_>) -> Result<Settlement, Error> {
+        self.check_present().and_then(|()| self.inner.prepare_for(launch))
     }
 
     fn submit(&self, command: Command<'_>) -> Result<(), Error> {

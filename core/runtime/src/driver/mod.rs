@@ -62,6 +62,15 @@ pub trait Driver: Any + Send + Sync {
         Ok(Settlement::Loaded)
     }
 
+    /// Is called instead of [`prepare`](Self::prepare) when the launch is known, for a driver that
+    /// builds a kernel in more than one way.
+    ///
+    /// # Errors
+    /// The launch would be refused.
+    fn prepare_for(&self, launch: Dispatch<'_>) -> Result<Settlement, Error> {
+        self.prepare(launch.kernel)
+    }
+
     /// Does the command, or queues it. A queue must be bounded: when it is full, wait.
     ///
     /// # Errors
