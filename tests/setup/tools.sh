@@ -31,32 +31,43 @@ use_lavapipe() {
     export LD_LIBRARY_PATH=$prefix/loader${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
 }
 
-# need_qemu PROGRAM: sets the array `qemu` to a command that runs qemu-system-arm or -aarch64.
+# need_qemu PROGRAM: sets the array `qemu` to a command that runs qemu-system-arm, -aarch64 or
+# -riscv32.
 # shellcheck disable=SC2034 # The caller reads `qemu`.
 need_qemu() {
     qemu=("$1")
     have "$1" && return
-    debian_fetch qemu qemu-system-arm ||
-        die "$1 is missing and could not be fetched. Install QEMU (on Debian, qemu-system-arm)."
-    local prefix=$KERNLET_TOOLS/qemu folder libraries=
+    local name=qemu package=qemu-system-arm
+    [[ $1 != *riscv* ]] || name=qemu-riscv package=qemu-system-misc
+    debian_fetch "$name" "$package" ||
+        die "$1 is missing and could not be fetched. Install QEMU (on Debian, $package)."
+    local prefix=$KERNLET_TOOLS/$name folder libraries=
     for folder in "$prefix"/{usr/,}lib/*-linux-gnu*; do
         libraries+=${libraries:+:}$folder
     done
     qemu=(env "LD_LIBRARY_PATH=$libraries" "$prefix/usr/bin/$1" -L "$prefix/usr/share/qemu")
 }
 
-# need_target TARGET: makes `cargo build --target TARGET` find core and alloc.
+# need_target TARGET...: makes `cargo build --target TARGET` find core and alloc.
 need_target() {
-    local target=$1 own version
+    local target own sysroots
+    local -A builds=()
     own=$(rustc --print sysroot)
-    compgen -G "$own/lib/rustlib/$target/lib/liballoc-*.rlib" >/dev/null && return
-    version=$(rustc --version | awk '{ gsub(/\(/, ""); print $2 "-" $3 }')
-    once "sysroot-$version/$target" build_sysroot "$target" ||
-        die "Rust's libraries for $target are missing and could not be built." \
-            "Run \`rustup target add $target\`."
-    # A setting in TOML, unlike RUSTFLAGS, can hold a path with spaces and adds to other flags.
-    cargo_target_options+=(--config
-        "target.$target.rustflags = ['--sysroot', '$KERNLET_TOOLS/sysroot-$version/$target']")
+    sysroots=sysroot-$(rustc --version | awk '{ gsub(/\(/, ""); print $2 "-" $3 }')
+    for target; do
+        compgen -G "$own/lib/rustlib/$target/lib/liballoc-*.rlib" >/dev/null && continue
+        # Compiling core keeps only one processor busy, so the targets are built side by side.
+        once "$sysroots/$target" build_sysroot "$target" &
+        builds[$target]=$!
+    done
+    for target in "${!builds[@]}"; do
+        wait "${builds[$target]}" ||
+            die "Rust's libraries for $target are missing and could not be built." \
+                "Run \`rustup target add $target\`."
+        # A setting in TOML, unlike RUSTFLAGS, can hold a path with spaces and adds to other flags.
+        cargo_target_options+=(--config
+            "target.$target.rustflags = ['--sysroot', '$KERNLET_TOOLS/$sysroots/$target']")
+    done
 }
 
 # The options that cargo needs for the targets that `need_target` has been asked for.

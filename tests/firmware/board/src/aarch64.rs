@@ -30,6 +30,7 @@ core::arch::global_asm!(
     "2:",
     ".rept 16",
     "    .balign 128",
+    "    mov x2, sp",
     "    ldr x0, =_stack_start",
     "    mov sp, x0",
     "    mrs x0, esr_el1",
@@ -40,16 +41,24 @@ core::arch::global_asm!(
     // The second gigabyte, which is RAM, maps to itself. Nothing else is mapped.
     ".balign 4096",
     "3: .quad 0, 0x40000701, 0, 0",
-    start = sym start,
+    start = sym crate::start,
     exception = sym exception,
 );
 
-extern "C" fn start() -> ! {
-    crate::start()
+extern "C" fn exception(syndrome: u64, address: u64, stack: usize) -> ! {
+    crate::check_stack(stack);
+    defmt::panic!("exception {=u64:#x} at {=u64:#x}", syndrome, address)
 }
 
-extern "C" fn exception(syndrome: u64, address: u64) -> ! {
-    defmt::panic!("exception {=u64:#x} at {=u64:#x}", syndrome, address)
+/// Instructions since the start.
+#[inline(never)]
+pub fn instructions() -> u64 {
+    let (ticks, hertz): (u64, u64);
+    // SAFETY: this only reads a counter.
+    unsafe {
+        core::arch::asm!("mrs {}, cntvct_el0", "mrs {}, cntfrq_el0", out(reg) ticks, out(reg) hertz);
+    }
+    ticks * (1_000_000_000 / hertz) / u64::from(crate::INSTRUCTION_NS)
 }
 
 struct NeverInterrupted;
@@ -57,6 +66,9 @@ critical_section::set_impl!(NeverInterrupted);
 
 // SAFETY: one core runs, and it never unmasks interrupts.
 unsafe impl critical_section::Impl for NeverInterrupted {
-    unsafe fn acquire() {}
-    unsafe fn release((): ()) {}
+    unsafe fn acquire() -> u32 {
+        0
+    }
+
+    unsafe fn release(_: u32) {}
 }

@@ -4,20 +4,16 @@
 #![no_main]
 
 use defmt::{error, info};
-use embedded_alloc::LlffHeap;
 use kernlet::Simd;
 use kernlet_conformance::{Target, Verdict, cases};
-
-#[global_allocator]
-static HEAP: LlffHeap = LlffHeap::empty();
 
 board::main!(main);
 
 fn main() -> bool {
-    // SAFETY: this runs once, before anything is allocated.
-    unsafe {
-        embedded_alloc::init!(HEAP, 12 << 20);
-    }
+    board::with_heap::<{ 12 << 20 }>(run)
+}
+
+fn run() -> bool {
     // Running this image on 64-bit Arm is what tests the NEON lanes.
     assert_eq!(Simd::Neon.is_available(), cfg!(target_arch = "aarch64"));
 

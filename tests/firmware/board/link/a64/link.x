@@ -1,9 +1,10 @@
-/* QEMU's virt, which puts a device tree in the first megabyte of RAM and zeroes the rest. */
+/* QEMU's virt, which zeroes RAM. The stack is at the bottom, so that overflowing it is a fault. */
 ENTRY(_start)
 
 SECTIONS
 {
-  . = 0x40800000;
+  _stack_end = 0x40000000;
+  . = 0x41400000;
   _stack_start = .;
   .text : { *(.text .text.*) }
   .rodata : { *(.rodata .rodata.*) *(.got) }
