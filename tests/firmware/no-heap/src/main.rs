@@ -4,6 +4,11 @@
 #![no_std]
 #![no_main]
 
+#[cfg(not(target_arch = "aarch64"))] // that board has no timer
+mod interrupt;
+mod kernels;
+mod stack;
+
 use core::array::from_fn;
 use defmt::{assert, info};
 use kernlet::{Error, FaultKind};
@@ -14,9 +19,13 @@ board::main!(main);
 fn main() -> bool {
     let outcome = fir().and_then(|()| transpose()).and_then(|()| histogram());
     fault();
+    stack::check();
+    #[cfg(not(target_arch = "aarch64"))]
+    interrupt::check();
     outcome.inspect_err(|error| defmt::error!("{}", error)).is_ok()
 }
 
+#[inline(never)]
 fn fir() -> Result<(), Error> {
     let x: [f32; 107] = from_fn(|i| (i * i % 23) as f32);
     let taps: [f32; 8] = from_fn(|k| k as f32 - 2.5);
@@ -27,15 +36,17 @@ fn fir() -> Result<(), Error> {
     Ok(())
 }
 
+#[inline(never)] // its arrays are half of the smallest board's memory
 fn transpose() -> Result<(), Error> {
     let x: [f32; 32 * 32] = from_fn(|i| i as f32);
     let mut y = [0.0; 32 * 32];
     filters::transpose(&x, 32, &mut y).run([32, 32])?;
-    assert!(y == from_fn(|i| x[i % 32 * 32 + i / 32]));
+    assert!((0..32 * 32).all(|i| y[i] == x[i % 32 * 32 + i / 32]));
     info!("transpose starts {}", y[..4]);
     Ok(())
 }
 
+#[inline(never)]
 fn histogram() -> Result<(), Error> {
     let values: [u32; 300] = from_fn(|i| (i * i) as u32);
     let mut bins = [0; 7];
