@@ -53,3 +53,7 @@ struct Tuning;
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/probes.md")]
 struct Probes;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/firmware.md")]
+struct Firmware;
