@@ -17,6 +17,8 @@ use kernlet_runtime::cache;
 pub use files::{FileStore, import_file};
 #[cfg(feature = "std")]
 pub use folder::folder;
+#[cfg(feature = "flash")]
+pub use kernlet_runtime::cache::FlashStore;
 pub use kernlet_runtime::cache::{
     Entry, Key, Kind, MAX_BUNDLE_BYTES, MAX_PIPELINE_BYTES, MAX_RECORD_BYTES, MemoryStore,
     PipelineStore, Store,

@@ -3,7 +3,9 @@
 mod bundles;
 #[cfg(all(feature = "std", unix))]
 mod damage;
+mod flash;
 mod formats;
+mod nor;
 mod parts;
 #[cfg(feature = "std")]
 mod pipelines;

@@ -5,6 +5,8 @@
 
 mod bundle;
 mod contents;
+#[cfg(feature = "flash")]
+mod flash;
 mod memory;
 mod part;
 mod pipelines;
@@ -16,6 +18,8 @@ mod table;
 
 pub use bundle::{MAX_BUNDLE_BYTES, use_bundle};
 pub use contents::{Entry, clear, export, import, list};
+#[cfg(feature = "flash")]
+pub use flash::FlashStore;
 pub use memory::MemoryStore;
 pub use pipelines::{MAX_PIPELINE_BYTES, PipelineEntry, PipelineStore};
 pub use settings::{environment, generation, set_enabled, set_environment, set_store};
