@@ -41,13 +41,13 @@ pub fn set_board(board: Option<&'static dyn Board>) {
     });
 }
 
-#[inline]
+#[cfg_attr(target_has_atomic = "64", inline)]
 pub(crate) fn get() -> Option<&'static dyn Board> {
     IS_SET.load(Relaxed).then(|| BOARD.with(|board| *board)).flatten()
 }
 
 /// The time in nanoseconds, if there is a clock.
-#[inline]
+#[cfg_attr(target_has_atomic = "64", inline)]
 pub(crate) fn now() -> Option<u64> {
     get().map_or_else(|| system::get().map(|system| system.now()), Board::now)
 }

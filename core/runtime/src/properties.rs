@@ -69,6 +69,7 @@ impl Properties {
 
 /// What sort of hardware a device is. Those that are likely to be faster sort first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
 pub enum DeviceKind {
     /// A GPU with memory of its own.

@@ -7,7 +7,7 @@ use crate::Event;
 use crate::cache::Store;
 use crate::driver::Sequence;
 use crate::observe::Collector;
-use crate::sync::{Arc, Once, Weak};
+use crate::sync::{Arc, Hosted, Once, Weak};
 use crate::tune::Policy;
 use alloc::rc::Rc;
 use alloc::vec::Vec;
@@ -92,17 +92,17 @@ pub struct Local {
 
 /// Whoever is calling. With no system that cannot be known, and every caller looks the same.
 #[derive(Clone)]
-pub(crate) struct Caller(Option<Rc<Local>>);
+pub(crate) struct Caller(Hosted<Option<Rc<Local>>>);
 
 impl Caller {
     #[inline]
     pub(crate) fn current() -> Self {
-        Self(get().and_then(System::local))
+        Self(Hosted::new(|| get().and_then(System::local)))
     }
 
     #[inline]
     pub(crate) fn local(&self) -> Option<&Local> {
-        self.0.as_deref().filter(|_| THREADED)
+        self.0.get()?.as_deref()
     }
 
     /// Fails if the caller is inside `place`, and so would wait for itself.

@@ -42,7 +42,7 @@ impl Store for MemoryStore {
         record: &[u8],
         stays: &mut dyn FnMut(&[u8]) -> bool,
     ) -> Result<(), Error> {
-        let new = Arc::<[u8]>::from(record);
+        let new = Arc::<[u8]>::of(record.into());
         let (entry, is_done) =
             self.0.find_or_add(|it| it.0 == *key, || (*key, Lock::new(new.clone())));
         if !is_done {

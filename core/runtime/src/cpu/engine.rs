@@ -5,7 +5,7 @@ use super::history::{Entry, History};
 use super::run::{Bound, Plan, Run};
 use super::workspace::Workspaces;
 use crate::driver::{Dispatch, Groups, Region, Work};
-use crate::sync::AtomicU32;
+use crate::sync::{AtomicU32, Hosted};
 use alloc::boxed::Box;
 use core::slice;
 use kernlet_kernel::descriptor::{RawBuffer, THREADED};
@@ -24,7 +24,7 @@ pub(super) struct Engine {
     pub(super) max_buffer_bytes: u64,
     pub(super) workspaces: Workspaces,
     /// Present if there is more than one thread.
-    history: Option<Box<History>>,
+    history: Hosted<Option<Box<History>>>,
     /// How many of this device's jobs are queued or running.
     pub(super) jobs: AtomicU32,
 }
@@ -37,7 +37,7 @@ impl Engine {
             max_buffer_bytes: platform.memory().unwrap_or(u64::MAX).min(isize::MAX as u64),
             // Bare metal has a main loop and an interrupt. A desktop has any number of callers.
             workspaces: Workspaces::new(if THREADED { threads + 32 } else { 2 }),
-            history: (threads > 1).then(|| Box::new(History::new())),
+            history: Hosted::new(|| (threads > 1).then(|| Box::new(History::new()))),
             jobs: AtomicU32::new(0),
             platform,
         }
@@ -66,7 +66,7 @@ impl Engine {
     }
 
     fn entry(&self, dispatch: &Dispatch<'_>, groups: [u32; 3]) -> Option<Entry<'_>> {
-        let history = self.history.as_deref().filter(|_| THREADED)?;
+        let history = self.history.get()?.as_deref()?;
         let sizes = dispatch.buffers.iter().map(|region| region.bytes() as u32);
         let (kernel, [x, y, z]) = (core::ptr::from_ref(dispatch.kernel).addr() as u32, groups);
         Some(history.entry([kernel, x, y, z], sizes))
@@ -152,7 +152,8 @@ fn fill(bytes: &mut [u8], pattern: &[u8]) {
     bytes[..done].copy_from_slice(pattern);
     while done < bytes.len() {
         let step = run.min(bytes.len() - done);
-        bytes.copy_within(..step, done);
+        let (filled, rest) = bytes.split_at_mut(done);
+        rest[..step].copy_from_slice(&filled[..step]);
         done += step;
         run = if run < 8192 { done } else { run };
     }

@@ -49,9 +49,23 @@ impl Queue {
     /// The turn for a command that is to run on its caller, if nothing is in its way.
     #[inline]
     pub(super) fn try_turn<'a>(&'a self, regions: &'a [Region<'a>]) -> Option<Turn<'a>> {
+        if system::get().is_none() {
+            return self.try_turn_in_steps(regions);
+        }
         let each = regions.iter().copied();
         let joined = self.jobs.with(|_| turns::are_free(each.clone()).then(|| turns::join(each)));
         joined.map(|()| Turn { queue: self, regions })
+    }
+
+    /// Joins at one block at a time, so that interrupts are masked no longer for many than for one.
+    /// With no system nobody waits in a line, so a command that is refused can just leave.
+    fn try_turn_in_steps<'a>(&'a self, regions: &'a [Region<'a>]) -> Option<Turn<'a>> {
+        let mut turn = Turn { queue: self, regions: &[] };
+        for (index, &region) in regions.iter().enumerate() {
+            let join = turns::joiner(region, turn.regions);
+            turn.regions = self.jobs.with(|_| join()).then_some(&regions[..=index])?;
+        }
+        Some(turn)
     }
 
     /// Like [`try_turn`](Self::try_turn), but it waits, if there is a system to wait with.
@@ -152,7 +166,7 @@ pub(super) struct Turn<'a> {
 }
 
 impl Drop for Turn<'_> {
-    #[inline]
+    #[cfg_attr(target_has_atomic = "64", inline)]
     fn drop(&mut self) {
         turns::leave(self.regions.iter().copied());
         self.queue.notify();

@@ -4,7 +4,7 @@ use super::Platform;
 use super::chunks::Chunks;
 use super::history::Entry;
 use core::ops::Range;
-use kernlet_kernel::descriptor::{Access, Descriptor, Job, RawBuffer, SCRATCH_ALIGN};
+use kernlet_kernel::descriptor::{Access, Descriptor, Job, RawBuffer, SCRATCH_ALIGN, THREADED};
 use kernlet_kernel::launch::MAX_BUFFERS;
 use kernlet_kernel::{Error, Simd};
 use portable_atomic::{AtomicU32, Ordering::Relaxed};
@@ -49,7 +49,7 @@ impl Plan {
     pub(super) fn new(launch: &Bound<'_>, threads: usize) -> Self {
         let kernel = launch.kernel;
         let mut plan = Self { threads, stride: padded(kernel.scratch), private: 0 };
-        if threads == 1 {
+        if !THREADED || threads == 1 {
             return plan;
         }
         // Zeroing and adding in an element costs far less than one atomic add, which a unit is

@@ -1,8 +1,8 @@
 //! The order in which commands get at one block.
 
 use crate::driver::{MAX_REGIONS, Region};
-use crate::sync::AtomicU32;
 use crate::sync::Ordering::{Acquire, Relaxed, Release};
+use crate::sync::{Arc, AtomicU32};
 
 /// A fair reader-writer lock in the form of counters, which wrap. A command that writes waits for
 /// every earlier command, and one that reads waits for the earlier writers.
@@ -24,8 +24,19 @@ impl Turns {
         if writes { &self.all } else { &self.writers }
     }
 
-    fn joined(&self, writes: bool) -> impl Iterator<Item = &Count> {
-        [&self.all, &self.writers].into_iter().take(1 + usize::from(writes))
+    #[inline]
+    fn each_joined(&self, writes: bool, change: impl Fn(&Count)) {
+        change(&self.all);
+        if writes {
+            change(&self.writers);
+        }
+    }
+}
+
+impl Count {
+    #[inline]
+    fn start(&self) {
+        self.started.store(self.started.load(Relaxed).wrapping_add(1), Relaxed);
     }
 }
 
@@ -49,16 +60,33 @@ pub(super) fn are_free<'a>(regions: impl Regions<'a>) -> bool {
 /// commands in the same order on all their blocks, so they cannot wait for each other.
 #[inline]
 pub(super) fn join<'a>(regions: impl Regions<'a>) {
-    for count in regions.turns().flat_map(|(turns, writes)| turns.joined(writes)) {
-        count.started.store(count.started.load(Relaxed).wrapping_add(1), Relaxed);
+    regions.turns().for_each(|(turns, writes)| turns.each_joined(writes, Count::start));
+}
+
+/// Like [`are_free`] and then [`join`], for one region of a command that has joined at the `earlier`
+/// ones. Those do not count as being in its way. It gives what to call with the queue locked.
+pub(super) fn joiner<'a>(region: Region<'a>, earlier: &[Region<'a>]) -> impl Fn() -> bool {
+    let (block, writes) = (region.block(), region.is_written());
+    let is_awaited = |other: &&Region<'_>| {
+        other.block().map(Arc::as_ptr) == block.map(Arc::as_ptr) && (writes || other.is_written())
+    };
+    let own = earlier.iter().filter(is_awaited).count() as u32;
+    move || {
+        let Some(block) = block else { return true };
+        let Count { started, finished } = block.turns.awaited(writes);
+        let is_free = started.load(Relaxed).wrapping_sub(finished.load(Acquire)) == own;
+        if is_free {
+            block.turns.each_joined(writes, Count::start);
+        }
+        is_free
     }
 }
 
 /// Gives up the places of a command whose turn it was.
 #[inline]
 pub(super) fn leave<'a>(regions: impl Regions<'a>) {
-    for count in regions.turns().flat_map(|(turns, writes)| turns.joined(writes)) {
-        count.finished.fetch_add(1, Release);
+    for (turns, writes) in regions.turns() {
+        turns.each_joined(writes, |count| _ = count.finished.fetch_add(1, Release));
     }
 }
 

@@ -12,6 +12,8 @@ use kernlet_kernel::{Error, Limit, Pod};
 
 /// The most dropped buffers that a pool can be told to keep: it searches them under its lock.
 const MAX_IDLE_BLOCKS: usize = 4096;
+/// The same, where that lock masks interrupts.
+const MAX_IDLE_BLOCKS_MASKED: usize = 4;
 
 impl Device {
     /// A buffer of `len` zeros.
@@ -83,12 +85,13 @@ impl Device {
     }
 
     /// Has the pool keep up to this many dropped buffers for reuse, 4,096 at most. At first it
-    /// keeps 256, or none where there is no operating system.
+    /// keeps 256. Where there is no operating system it keeps none at first, and 4 at most.
     ///
     /// # Errors
     /// As for [`trim`](Self::trim).
     pub fn set_idle_buffers(&self, count: usize) -> Result<(), Error> {
-        let (pool, count) = (&self.core().pool, count.min(MAX_IDLE_BLOCKS));
+        let most = system::get().map_or(MAX_IDLE_BLOCKS_MASKED, |_| MAX_IDLE_BLOCKS);
+        let (pool, count) = (&self.core().pool, count.min(most));
         self.enter(|stream| {
             pool.set_idle_limit(count, &Supply { device: self, stream });
             Ok(())

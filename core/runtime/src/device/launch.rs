@@ -13,6 +13,8 @@ use kernlet_kernel::launch::{Extent, Launch, Launcher};
 
 type Regions<'a> = heapless::Vec<Region<'a>, MAX_REGIONS>;
 
+pub(super) type Copier = fn(&Device, Op<'_>, &[Region<'_>], Option<&Waiter>) -> Result<(), Error>;
+
 impl Launcher for Device {
     fn launch(&self, launch: Launch<'_>) -> Result<(), Error> {
         let mut regions = Regions::new();
@@ -23,7 +25,7 @@ impl Launcher for Device {
 
 impl Device {
     /// Submits a launch, some of whose regions may be slices.
-    #[inline]
+    #[cfg_attr(target_has_atomic = "64", inline)]
     pub(crate) fn dispatch(&self, op: Op<'_>, regions: &[Region<'_>]) -> Result<(), Error> {
         let (mut has_slices, mut writes_slices, mut writes) = (false, false, false);
         for region in regions {
@@ -33,9 +35,9 @@ impl Device {
         }
         // No later read would give the failure of such a launch, so it is given here.
         let waiter = (writes_slices || !writes).then(Waiter::default);
-        match has_slices && !self.properties().shares_memory() && !self.is_diverted() {
-            true => self.launch_on_copies(op, regions, waiter.as_ref()),
-            false => self.submit(op, regions, waiter.as_ref()),
+        match self.core().copier.filter(|_| has_slices && !self.is_diverted()) {
+            Some(launch_on_copies) => launch_on_copies(self, op, regions, waiter.as_ref()),
+            None => self.submit(op, regions, waiter.as_ref()),
         }
     }
 
@@ -102,8 +104,7 @@ impl Device {
     }
 
     /// Copies the slices among `regions` to the device, launches, and copies back those written.
-    #[inline(never)]
-    fn launch_on_copies(
+    pub(super) fn launch_on_copies(
         &self,
         op: Op<'_>,
         regions: &[Region<'_>],

@@ -15,6 +15,7 @@ pub use recording::Recording;
 pub(crate) use rehearsal::Stage;
 pub use stream::{Progress, Stream};
 
+use crate::cpu::Cpu;
 use crate::driver::{Driver, Fence, Sequence};
 use crate::memory::Pool;
 use crate::observe::Capture;
@@ -26,7 +27,7 @@ use crate::{Logger, Properties, system};
 use alloc::boxed::Box;
 use core::fmt;
 use kernlet_kernel::Error;
-use recording::Tape;
+use launch::Copier;
 
 /// How many dropped buffers a pool keeps at first, where there is an operating system. Firmware's
 /// heap is small and is the application's too, so there it keeps none.
@@ -65,7 +66,7 @@ enum Route {
     /// To the calling thread's stream.
     Default,
     Stream(Arc<Sequence>),
-    Recording(Handle<Tape>),
+    Recording(Arc<Box<dyn Stage>>),
     /// To a stage. With none, they are refused.
     Rehearsal(Option<Arc<Box<dyn Stage>>>),
 }
@@ -87,14 +88,22 @@ pub(crate) struct Core {
     pub(crate) pool: Pool,
     pub(crate) holds: Holds,
     driver: Box<dyn Driver>,
+    /// Present unless it shares memory. A pointer, so that firmware with only a CPU does not link it.
+    copier: Option<Copier>,
 }
 
 impl Core {
     fn new(driver: Box<dyn Driver>) -> Self {
+        let core = Self::sharing_memory(driver);
+        let copier: Copier = Device::launch_on_copies;
+        Self { copier: Some(copier).filter(|_| !core.properties.shares_memory()), ..core }
+    }
+
+    fn sharing_memory(driver: Box<dyn Driver>) -> Self {
         let properties = driver.properties();
         let pool = Pool::new(properties.max_buffer_bytes, system::get().map_or(0, |_| IDLE_BLOCKS));
         let (logger, holds, memos) = (Logger::default(), Holds::default(), Memos::new());
-        Self { properties, logger, memos, pool, holds, driver }
+        Self { properties, logger, memos, pool, holds, driver, copier: None }
     }
 }
 
@@ -122,9 +131,10 @@ impl Device {
 
     /// Like [`open_shared`], but it never waits, so an interrupt can call it. Callers that race
     /// each make a driver, and all but one are dropped. Nothing else may open `id`.
-    pub(crate) fn open_racing<D: Driver>(id: DeviceId, make: impl Fn() -> D) -> Self {
+    pub(crate) fn open_racing(id: DeviceId, make: impl Fn() -> Cpu) -> Self {
         loop {
-            let insert = || registry::insert(id, DeviceService, Core::new(Box::new(make()))).ok();
+            let core = || Core::sharing_memory(Box::new(make()));
+            let insert = || registry::insert(id, DeviceService, core()).ok();
             if let Some(handle) = registry::get(id).or_else(insert) {
                 return Self::of(handle);
             }

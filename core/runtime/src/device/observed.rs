@@ -10,7 +10,7 @@ use kernlet_kernel::{Cost, Error};
 
 impl Device {
     /// The mode and collector that a launch issued now would have.
-    #[inline]
+    #[cfg_attr(target_has_atomic = "64", inline)]
     pub(crate) fn capture(&self) -> Capture {
         self.pinned.clone().unwrap_or_else(Capture::now)
     }

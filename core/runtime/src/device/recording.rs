@@ -1,10 +1,12 @@
 //! Keeping commands, to submit them again and again.
 
 use super::rehearsal::ONLY_SUBMITS;
-use super::{Device, Route};
+use super::{Device, Route, Stage};
 use crate::driver::{Held, MAX_REGIONS, Op, Region};
 use crate::memory::Owner;
 use crate::registry::{Handle, Service};
+use crate::sync::Arc;
+use alloc::boxed::Box;
 use alloc::vec::Vec;
 use core::fmt;
 use core::ops::RangeBounds;
@@ -22,7 +24,19 @@ pub struct Recording {
 }
 
 /// A recording that is being made. It has no steps once it is closed.
-pub(super) struct Tape(Option<Vec<Step>>);
+struct Tape(Option<Vec<Step>>);
+
+/// What a recording handle's commands go to. Being a stage, it is linked only if it is used.
+struct Recorder {
+    device: Device,
+    tape: Handle<Tape>,
+}
+
+impl Stage for Recorder {
+    fn take(&self, op: Op<'_>, regions: &[Region<'_>]) -> Result<(), Error> {
+        self.tape.submit_and_wait(|tape| tape.push(&self.device, op, regions))?
+    }
+}
 
 impl Service for Tape {
     type Utilities = ();
@@ -50,12 +64,7 @@ const ONLY_BUFFERS: Error =
     Error::Recording { reason: "it cannot wait, read, or use a slice or another device's buffer" };
 
 impl Tape {
-    pub(super) fn push(
-        &mut self,
-        device: &Device,
-        op: Op<'_>,
-        regions: &[Region<'_>],
-    ) -> Result<(), Error> {
+    fn push(&mut self, device: &Device, op: Op<'_>, regions: &[Region<'_>]) -> Result<(), Error> {
         let steps = self.0.as_mut().ok_or(Error::Recording { reason: "it is closed" })?;
         let op = match op {
             Op::Launch { kernel, words, scalars, cost, groups } => {
@@ -90,7 +99,8 @@ impl Device {
         work: impl FnOnce(&Device) -> Result<(), Error>,
     ) -> Result<Recording, Error> {
         let tape = Handle::new(Tape(Some(Vec::new())), ());
-        let outcome = work(&Self { route: Route::Recording(tape.clone()), ..self.clone() });
+        let recorder = Box::new(Recorder { device: self.plain(), tape: tape.clone() });
+        let outcome = work(&Self { route: Route::Recording(Arc::new(recorder)), ..self.clone() });
         let steps = tape.submit_and_wait(|tape| tape.0.take())?.unwrap_or_default();
         outcome.map(|()| Recording { device: self.plain(), steps })
     }

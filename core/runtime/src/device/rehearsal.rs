@@ -11,7 +11,7 @@ use kernlet_kernel::Error;
 pub(super) const ONLY_SUBMITS: Error =
     Error::Variant { reason: "it waits, reads, or copies to a slice or between devices" };
 
-/// What takes a rehearsing handle's commands, none of which is a read.
+/// What takes a recording or rehearsing handle's commands. A rehearsal's include no read.
 pub(crate) trait Stage: Any + Send + Sync {
     fn take(&self, op: Op<'_>, regions: &[Region<'_>]) -> Result<(), Error>;
 

@@ -49,8 +49,8 @@ impl Device {
         regions: &[Region<'_>],
         waiter: Option<&Waiter>,
     ) -> Result<(), Error> {
-        if let Route::Recording(tape) = &self.route {
-            return tape.submit_and_wait(|tape| tape.push(self, op, regions))?;
+        if let Route::Recording(recorder) = &self.route {
+            return recorder.take(op, regions);
         }
         if let Some(stage) = self.staged() {
             return if let Op::Read = op { Err(ONLY_SUBMITS) } else { stage?.take(op, regions) };
@@ -88,7 +88,7 @@ impl Device {
     /// # Safety
     /// The binding must be live, have elements of `size` bytes, and be writable unless `role` is
     /// `Read`.
-    #[inline]
+    #[cfg_attr(target_has_atomic = "64", inline)]
     pub(super) unsafe fn region<'a>(
         &self,
         binding: &'a Binding,
@@ -121,7 +121,7 @@ pub(super) unsafe fn span(binding: &Binding) -> Option<&Span> {
 }
 
 /// Makes a command for `take`, and sees that it gets an outcome.
-#[inline]
+#[cfg_attr(target_has_atomic = "64", inline)]
 pub(super) fn hand_over(
     op: Op<'_>,
     regions: &[Region<'_>],

@@ -1,7 +1,7 @@
 //! The failures of a stream that no caller has been told of.
 
 use crate::sync::Ordering::{Acquire, Release};
-use crate::sync::{Arc, AtomicBool, Lock};
+use crate::sync::{Arc, AtomicBool, Lock, move_to_end};
 use kernlet_kernel::Error;
 
 /// The most that are kept. Equal failures count as one.
@@ -14,32 +14,44 @@ pub(crate) struct Failures {
     state: Lock<State>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct State {
     /// Oldest first, and behind pointers because cloning or dropping an error may use the allocator.
     errors: heapless::Vec<Arc<Error>, KEPT>,
     /// Whether one had no room. The last then stands for it, and cannot be forgotten.
     has_overflowed: bool,
+    changes: u32,
+}
+
+impl State {
+    fn remove(&mut self, index: usize) -> Option<Arc<Error>> {
+        move_to_end(&mut self.errors, index);
+        self.errors.pop()
+    }
+
+    fn position(&self, error: &Error) -> Option<usize> {
+        self.errors.iter().position(|kept| **kept == *error)
+    }
 }
 
 impl Failures {
     /// Gives the oldest, and forgets it.
-    #[inline]
+    #[cfg_attr(target_has_atomic = "64", inline)]
     pub(crate) fn take(&self) -> Result<(), Error> {
         if self.has_any.load(Acquire) { self.take_oldest() } else { Ok(()) }
     }
 
     #[cold]
     fn take_oldest(&self) -> Result<(), Error> {
-        let oldest = self.update(&mut |it| (!it.errors.is_empty()).then(|| it.errors.remove(0)));
+        let oldest = self.update(&|state| state.remove(0));
         oldest.map_or(Ok(()), |error| Err(Error::clone(&error)))
     }
 
     #[cold]
     pub(crate) fn set(&self, error: &Error) {
         let error = Arc::new(error.clone());
-        self.update(&mut |state| {
-            let is_new = !state.errors.contains(&error);
+        self.update(&|state| {
+            let is_new = state.position(&error).is_none();
             state.has_overflowed |= is_new && state.errors.push(error.clone()).is_err();
             None
         });
@@ -48,21 +60,28 @@ impl Failures {
     /// Forgets `error`, which a caller has been given in some other way.
     #[cold]
     pub(crate) fn forget(&self, error: &Error) {
-        self.update(&mut |state| {
-            let index = state.errors.iter().position(|kept| **kept == *error)?;
-            (!state.has_overflowed || state.errors.len() > 1).then(|| state.errors.remove(index))
+        self.update(&|state| {
+            let index = state.position(error)?;
+            (!state.has_overflowed || state.errors.len() > 1).then(|| state.remove(index))?
         });
     }
 
-    fn update(
-        &self,
-        change: &mut dyn FnMut(&mut State) -> Option<Arc<Error>>,
-    ) -> Option<Arc<Error>> {
-        self.state.with(|state| {
-            let removed = change(state);
-            state.has_overflowed &= !state.errors.is_empty();
-            self.has_any.store(!state.errors.is_empty(), Release);
-            removed
-        })
+    /// `change` works on a copy, outside the lock, because comparing errors compares their text.
+    fn update(&self, change: &dyn Fn(&mut State) -> Option<Arc<Error>>) -> Option<Arc<Error>> {
+        loop {
+            let mut copy = self.state.with(|state| state.clone());
+            let (seen, removed) = (copy.changes, change(&mut copy));
+            copy.has_overflowed &= !copy.errors.is_empty();
+            copy.changes = seen.wrapping_add(1);
+            let replaced = self.state.with(|state| {
+                (state.changes == seen).then(|| {
+                    self.has_any.store(!copy.errors.is_empty(), Release);
+                    core::mem::swap(state, &mut copy);
+                })
+            });
+            if replaced.is_some() {
+                return removed;
+            }
+        }
     }
 }

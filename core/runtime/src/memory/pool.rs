@@ -2,10 +2,11 @@
 
 use super::Block;
 use crate::sync::Ordering::Relaxed;
-use crate::sync::{Arc, Lock};
+use crate::sync::{Arc, Lock, move_to_end};
 use alloc::vec::Vec;
 use core::alloc::Layout;
 use kernlet_kernel::Error;
+use kernlet_kernel::descriptor::THREADED;
 
 /// The bytes in a device's pool, from [`Device::memory`](crate::Device::memory).
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -61,14 +62,19 @@ fn size(block: &Block) -> u64 {
 }
 
 impl State {
-    fn remove_idle(&mut self, index: usize) -> Arc<Block> {
-        let block = self.idle.remove(index);
+    fn remove_idle(&mut self, index: usize) -> Option<Arc<Block>> {
+        let block = if THREADED {
+            (index < self.idle.len()).then(|| self.idle.remove(index))?
+        } else {
+            move_to_end(&mut self.idle, index);
+            self.idle.pop()?
+        };
         self.idle_bytes -= size(&block);
-        block
+        Some(block)
     }
 
     fn evict(&mut self) -> Option<Arc<Block>> {
-        let oldest = (!self.idle.is_empty()).then(|| self.remove_idle(0))?;
+        let oldest = self.remove_idle(0)?;
         self.report.reserved -= size(&oldest);
         Some(oldest)
     }
@@ -87,9 +93,10 @@ impl State {
         // Under a budget nothing is rounded, so that a budget of the peak is exactly enough.
         let is_exact = self.report.budget.is_some() || self.idle.capacity() == 0;
         let layout = if is_exact { exact } else { rounded };
-        if let Some(index) = self.idle.iter().rposition(|block| block.pooled == Some(layout)) {
+        let index = self.idle.iter().rposition(|block| block.pooled == Some(layout));
+        if let Some(block) = index.and_then(|index| self.remove_idle(index)) {
             self.count_used(exact.size());
-            return Step::Reuse(self.remove_idle(index));
+            return Step::Reuse(block);
         }
         let budget = self.report.budget.unwrap_or(u64::MAX);
         let wanted = self.report.reserved.saturating_add(layout.size() as u64);

@@ -86,6 +86,26 @@ impl fmt::Debug for KernelProfile {
     }
 }
 
+#[cfg(feature = "defmt")]
+impl defmt::Format for KernelProfile {
+    fn format(&self, f: defmt::Formatter<'_>) {
+        let Self { kernel, device, launches, timed, time, percent_of_roofline, .. } = self;
+        defmt::write!(f, "`{=str}` on {=str}: {} launches, ", kernel, device.as_str(), launches);
+        let nanoseconds = time.as_nanos() as u64;
+        defmt::write!(f, "{} timed in {} ns", timed, nanoseconds);
+        if let Some(percent) = percent_of_roofline {
+            defmt::write!(f, ", {}% of roofline", percent);
+        }
+    }
+}
+
+#[cfg(feature = "defmt")]
+impl defmt::Format for Profile {
+    fn format(&self, f: defmt::Formatter<'_>) {
+        defmt::write!(f, "{=[?]}", self.kernels.as_slice());
+    }
+}
+
 impl fmt::Display for Profile {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let width = self.kernels.iter().map(|row| row.kernel.chars().count()).fold(6, usize::max);

@@ -7,7 +7,7 @@
 use super::Collector;
 use crate::board;
 use crate::sync::Ordering::Relaxed;
-use crate::sync::{AtomicBool, Lock};
+use crate::sync::{AtomicBool, Lock, move_to_end};
 use crate::system::{self, Caller};
 use kernlet_kernel::Error;
 
@@ -55,19 +55,18 @@ pub(crate) fn with_running<R>(
     collector: Option<&Collector>,
     work: impl FnOnce() -> R,
 ) -> Result<R, Error> {
-    let _restore = match system::get() {
-        Some(_) => {
-            let caller = Caller::current();
-            let last = caller.local().and_then(|local| local.running.replace(collector.cloned()));
-            Some(Restore::Thread(caller, last))
-        }
-        None if collector.is_some() || HAS_ENTRIES.load(Relaxed) => Some(enlist(collector)?),
-        None => None,
-    };
+    if system::get().is_some() {
+        let caller = Caller::current();
+        let last = caller.local().and_then(|local| local.running.replace(collector.cloned()));
+        let _restore = Restore(caller, last);
+        return Ok(work());
+    }
+    let is_needed = collector.is_some() || HAS_ENTRIES.load(Relaxed);
+    let _ticket = is_needed.then(|| enlist(collector)).transpose()?;
     Ok(work())
 }
 
-fn enlist(collector: Option<&Collector>) -> Result<Restore, Error> {
+fn enlist(collector: Option<&Collector>) -> Result<Ticket, Error> {
     let (core, collector) = (this_core(), collector.cloned());
     let added = LIST.with(|list| {
         list.tickets = list.tickets.wrapping_add(1);
@@ -75,26 +74,29 @@ fn enlist(collector: Option<&Collector>) -> Result<Restore, Error> {
         let ticket = list.tickets;
         list.entries.push(Entry { core, ticket, collector }).map(|()| ticket)
     });
-    added.map(Restore::List).map_err(|_| Error::Busy)
+    added.map(Ticket).map_err(|_| Error::Busy)
 }
 
-enum Restore {
-    Thread(Caller, Option<Collector>),
-    List(u32),
-}
+/// Gives a thread its last recorder back.
+struct Restore(Caller, Option<Collector>);
 
 impl Drop for Restore {
     #[inline]
     fn drop(&mut self) {
-        match self {
-            Self::Thread(caller, last) => {
-                drop(caller.local().map(|local| local.running.replace(last.take())));
-            }
-            Self::List(ticket) => drop(LIST.with(|list| {
-                let index = list.entries.iter().rposition(|entry| entry.ticket == *ticket)?;
-                HAS_ENTRIES.store(list.entries.len() > 1, Relaxed);
-                Some(list.entries.remove(index))
-            })),
-        }
+        drop(self.0.local().map(|local| local.running.replace(self.1.take())));
+    }
+}
+
+/// Takes an entry off the list.
+struct Ticket(u32);
+
+impl Drop for Ticket {
+    fn drop(&mut self) {
+        let _removed = LIST.with(|list| {
+            let index = list.entries.iter().rposition(|entry| entry.ticket == self.0)?;
+            HAS_ENTRIES.store(list.entries.len() > 1, Relaxed);
+            move_to_end(&mut list.entries, index);
+            list.entries.pop()
+        });
     }
 }

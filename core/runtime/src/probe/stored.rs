@@ -10,6 +10,7 @@ pub(super) const VERSION: u16 = 1;
 
 /// What a cache [`Entry`] says, if a probe made it.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
 pub struct Stored {
     /// What was measured.

@@ -4,7 +4,7 @@
 //! uses the utilities, and there may be any number. A [`Hold`] shuts out every turn and pass that
 //! is not asked for with its token.
 
-use crate::sync::{Lock, Signal, bound, has_reached};
+use crate::sync::{Hosted, Lock, Signal, bound, has_reached};
 use crate::system::{self, Caller, Inside};
 use alloc::boxed::Box;
 use alloc::collections::VecDeque;
@@ -34,7 +34,7 @@ struct State {
     holds: u32,
     newest: Token,
     /// Never has tasks unless there is a turn or a hold, whose end runs them.
-    backlog: VecDeque<Task>,
+    backlog: Hosted<VecDeque<Task>>,
     /// How many tasks have joined the backlog, and how many of those have finished.
     deferred: u32,
     finished: u32,
@@ -58,7 +58,7 @@ impl State {
 
 impl Gate {
     pub(super) fn new() -> Self {
-        let backlog = VecDeque::with_capacity(system::get().map_or(0, |_| BACKLOG));
+        let backlog = Hosted::new(|| VecDeque::with_capacity(system::get().map_or(0, |_| BACKLOG)));
         Self { state: Lock::new(State { backlog, ..State::default() }), changed: Signal::new() }
     }
 
@@ -90,7 +90,8 @@ impl Gate {
         })?
     }
 
-    #[inline]
+    #[cfg_attr(target_has_atomic = "64", inline)]
+    #[cfg_attr(not(target_has_atomic = "64"), inline(never))]
     pub(super) fn pass<'a>(&'a self, caller: &'a Caller, token: Token) -> Result<Pass<'a>, Error> {
         self.admit(caller, token, |state| state.admits(token).then(|| state.passes += 1))?;
         Ok(Pass { gate: self, _inside: caller.enter(self.inside()) })
@@ -113,9 +114,10 @@ impl Gate {
                 return Some(true);
             }
             // The backlog stands still during a hold, so the holder's own tasks must not join it.
-            let has_room = state.backlog.len() < state.backlog.capacity();
-            (has_room && !state.is_held_by(token)).then(|| {
-                state.backlog.extend(task.take());
+            let is_holder = state.is_held_by(token);
+            let backlog = state.backlog.get_mut()?;
+            (backlog.len() < backlog.capacity() && !is_holder).then(|| {
+                backlog.extend(task.take());
                 state.deferred = state.deferred.wrapping_add(1);
                 false
             })
@@ -154,7 +156,7 @@ pub(crate) struct Pass<'a> {
 }
 
 impl Drop for Pass<'_> {
-    #[inline]
+    #[cfg_attr(target_has_atomic = "64", inline)]
     fn drop(&mut self) {
         let is_awaited = self.gate.state.with(|state| {
             state.passes -= 1;
@@ -178,7 +180,11 @@ impl Drop for Turn<'_> {
         loop {
             let next = self.gate.state.with(|state| {
                 state.finished = state.finished.wrapping_add(finished);
-                let next = (state.holds == 0).then(|| state.backlog.pop_front()).flatten();
+                let next = state
+                    .backlog
+                    .get_mut()
+                    .filter(|_| state.holds == 0)
+                    .and_then(VecDeque::pop_front);
                 state.has_turn = next.is_some();
                 next
             });
@@ -202,7 +208,8 @@ impl Drop for Hold<'_> {
         self.inside = None;
         let has_turn = self.gate.state.with(|state| {
             state.holds -= 1;
-            !state.backlog.is_empty() && state.take_turn(Token::default())
+            state.backlog.get().is_some_and(|it| !it.is_empty())
+                && state.take_turn(Token::default())
         });
         self.gate.changed.notify();
         if has_turn {

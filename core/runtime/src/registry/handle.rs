@@ -131,7 +131,7 @@ pub(crate) struct WeakHandle<S: Service>(Weak<Shared<S>>);
 
 impl<S: Service> WeakHandle<S> {
     pub(crate) fn upgrade(&self) -> Option<Handle<S>> {
-        Some(Handle { shared: self.0.upgrade()?, token: Token::default() })
+        Some(Handle { shared: Arc::of(self.0.upgrade()?), token: Token::default() })
     }
 
     pub(crate) fn is(&self, handle: &Handle<S>) -> bool {

@@ -80,7 +80,7 @@ impl<T> Drop for Node<T> {
     /// A loop, because dropping a long list by recursion would overflow a small stack.
     fn drop(&mut self) {
         let mut older = self.older.take();
-        while let Some(mut node) = older.and_then(|link| Arc::try_unwrap(link.0).ok()) {
+        while let Some(mut node) = older.and_then(|link| Arc::try_unwrap(link.0)) {
             older = node.older.take();
         }
     }

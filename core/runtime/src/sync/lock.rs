@@ -2,6 +2,7 @@
 
 use super::{SpinMutex, SpinMutexGuard};
 use crate::system;
+use kernlet_kernel::descriptor::THREADED;
 
 /// A spin mutex that is held for a few instructions: never across user code, a driver, a kernel or
 /// the allocator. On bare metal interrupts are masked meanwhile, so one never finds it taken by the
@@ -17,9 +18,18 @@ impl<T> Lock<T> {
     /// Whatever `work` replaces and must free, it returns, to be dropped outside the lock.
     #[inline]
     pub(crate) fn with<R>(&self, work: impl FnOnce(&mut T) -> R) -> R {
+        work(&mut self.hold().guard)
+    }
+
+    #[cfg_attr(target_has_atomic = "64", inline)]
+    #[cfg_attr(not(target_has_atomic = "64"), inline(never))]
+    fn hold(&self) -> Held<'_, T> {
         let _masked = system::get().is_none().then(Masked::new);
-        let mut guard = self.0.try_lock().unwrap_or_else(|| self.contend());
-        work(&mut guard)
+        let guard = match THREADED {
+            true => self.0.try_lock().unwrap_or_else(|| self.contend()),
+            false => self.0.lock(),
+        };
+        Held { guard, _masked }
     }
 
     #[cold]
@@ -39,12 +49,18 @@ impl<T> Lock<T> {
     }
 }
 
+/// The fields are dropped in this order.
+struct Held<'a, T> {
+    guard: SpinMutexGuard<'a, T>,
+    _masked: Option<Masked>,
+}
+
 /// Interrupts are masked while this lives.
 struct Masked(critical_section::RestoreState);
 
 impl Masked {
     fn new() -> Self {
-        // SAFETY: the only `Masked` is a local of `Lock::with`, so each is released in nested order.
+        // SAFETY: the only `Masked` is a temporary of `Lock::with`, so they are released in order.
         Self(unsafe { critical_section::acquire() })
     }
 }
