@@ -186,6 +186,12 @@ impl Device {
         WeakDevice(self.handle.downgrade())
     }
 
+    /// This handle, with its commands going elsewhere.
+    #[inline(never)]
+    fn routed(&self, route: Route) -> Self {
+        Self { handle: self.handle.clone(), route, pinned: self.pinned.clone() }
+    }
+
     /// The same device, with no token, stream or recording.
     pub(crate) fn plain(&self) -> Self {
         Self::of(self.handle.without_token())

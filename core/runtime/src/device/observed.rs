@@ -17,7 +17,7 @@ impl Device {
 
     /// This handle, whose launches all have this mode and collector, whatever is open.
     pub(crate) fn pinned(&self, capture: Capture) -> Self {
-        Self { pinned: Some(capture), ..self.clone() }
+        Self { handle: self.handle.clone(), route: self.route.clone(), pinned: Some(capture) }
     }
 
     /// A handle for the runtime's own measurements. Its launches run in every mode, on a stream of

@@ -100,7 +100,7 @@ impl Device {
     ) -> Result<Recording, Error> {
         let tape = Handle::new(Tape(Some(Vec::new())), ());
         let recorder = Box::new(Recorder { device: self.plain(), tape: tape.clone() });
-        let outcome = work(&Self { route: Route::Recording(Arc::new(recorder)), ..self.clone() });
+        let outcome = work(&self.routed(Route::Recording(Arc::new(recorder))));
         let steps = tape.submit_and_wait(|tape| tape.0.take())?.unwrap_or_default();
         outcome.map(|()| Recording { device: self.plain(), steps })
     }
@@ -144,10 +144,7 @@ impl Device {
 
     /// This handle, or if it is recording or rehearsing, one that does the work.
     pub(crate) fn unrecorded(&self) -> Self {
-        match self.is_diverted() {
-            true => Self { route: Route::Default, ..self.clone() },
-            false => self.clone(),
-        }
+        self.routed(if self.is_diverted() { Route::Default } else { self.route.clone() })
     }
 }
 

@@ -22,7 +22,7 @@ pub(crate) trait Stage: Any + Send + Sync {
 impl Device {
     /// A handle whose commands go to `stage`. With none, it refuses them and makes no buffers.
     pub(crate) fn rehearsing(&self, stage: Option<Box<dyn Stage>>) -> Self {
-        Self { route: Route::Rehearsal(stage.map(Arc::new)), ..self.clone() }
+        self.routed(Route::Rehearsal(stage.map(Arc::new)))
     }
 
     /// Its stage, if that is an `S`.

@@ -45,7 +45,7 @@ impl Device {
             true => self.route.clone(),
             false => Route::Stream(Arc::default()),
         };
-        Stream(Self { route, ..self.clone() })
+        Stream(self.routed(route))
     }
 
     /// Waits for the work submitted to this stream so far. Other threads can go on submitting.

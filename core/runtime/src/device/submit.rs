@@ -30,6 +30,7 @@ impl Device {
         outcome.inspect_err(|error| self.log(Event::Failed(error)))
     }
 
+    #[cfg_attr(not(target_has_atomic = "64"), inline(never))]
     pub(super) fn sequence(&self, caller: &Caller) -> Arc<Sequence> {
         match &self.route {
             Route::Stream(stream) => stream.clone(),

@@ -14,17 +14,15 @@ impl<T> Arc<T> {
     pub(crate) fn new(value: T) -> Self {
         Self::of(inner::Arc::new(value))
     }
-
-    pub(crate) fn try_unwrap(this: Self) -> Option<T> {
-        // SAFETY: `this` is not used again, even to drop it.
-        let taken = unsafe { ManuallyDrop::take(&mut ManuallyDrop::new(this).0) };
-        inner::Arc::try_unwrap(taken).map_err(Self::of).ok()
-    }
 }
 
 impl<T: ?Sized> Arc<T> {
     pub(crate) fn of(inner: inner::Arc<T>) -> Self {
         Self(ManuallyDrop::new(inner))
+    }
+
+    pub(crate) fn get_mut(this: &mut Self) -> Option<&mut T> {
+        inner::Arc::get_mut(&mut this.0)
     }
 
     pub(crate) fn as_ptr(this: &Self) -> *const T {

@@ -80,8 +80,8 @@ impl<T> Drop for Node<T> {
     /// A loop, because dropping a long list by recursion would overflow a small stack.
     fn drop(&mut self) {
         let mut older = self.older.take();
-        while let Some(mut node) = older.and_then(|link| Arc::try_unwrap(link.0)) {
-            older = node.older.take();
+        while let Some(mut link) = older {
+            older = Arc::get_mut(&mut link.0).and_then(|node| node.older.take());
         }
     }
 }

@@ -66,6 +66,7 @@ impl Masked {
 }
 
 impl Drop for Masked {
+    #[inline(never)]
     fn drop(&mut self) {
         // SAFETY: this pairs with the `acquire` that gave the state.
         unsafe { critical_section::release(self.0) }
