@@ -39,11 +39,10 @@ struct State {
     idle_bytes: u64,
 }
 
-/// What a request for memory must do next.
+/// What a request for new memory must do next.
 enum Step {
-    Reuse(Arc<Block>),
     /// The bytes are reserved already.
-    Allocate(Layout),
+    Allocate,
     Evict(Arc<Block>),
     Refuse(Error),
 }
@@ -89,15 +88,18 @@ impl State {
         Error::OutOfMemory { requested: requested as u64, used, limit }
     }
 
-    fn step(&mut self, exact: Layout, rounded: Layout) -> Step {
+    /// An idle block for the request, or else what to allocate.
+    fn reuse(&mut self, exact: Layout, rounded: Layout) -> Result<Arc<Block>, Layout> {
         // Under a budget nothing is rounded, so that a budget of the peak is exactly enough.
         let is_exact = self.report.budget.is_some() || self.idle.capacity() == 0;
         let layout = if is_exact { exact } else { rounded };
         let index = self.idle.iter().rposition(|block| block.pooled == Some(layout));
-        if let Some(block) = index.and_then(|index| self.remove_idle(index)) {
-            self.count_used(exact.size());
-            return Step::Reuse(block);
-        }
+        let block = index.and_then(|index| self.remove_idle(index)).ok_or(layout)?;
+        self.count_used(exact.size());
+        Ok(block)
+    }
+
+    fn step(&mut self, exact: Layout, layout: Layout) -> Step {
         let budget = self.report.budget.unwrap_or(u64::MAX);
         let wanted = self.report.reserved.saturating_add(layout.size() as u64);
         if wanted - self.idle_bytes > budget {
@@ -108,7 +110,7 @@ impl State {
             return Step::Evict(oldest);
         }
         self.report.reserved = wanted;
-        Step::Allocate(layout)
+        Step::Allocate
     }
 }
 
@@ -134,11 +136,14 @@ impl Pool {
     ) -> Result<(Arc<Block>, bool), Error> {
         let rounded = self.size_class(layout);
         let (block, is_new) = loop {
-            match self.state.with(|state| state.step(layout, rounded)) {
-                Step::Reuse(block) => break (block, false),
+            let reserved = match self.state.with(|state| state.reuse(layout, rounded)) {
+                Ok(block) => break (block, false),
+                Err(reserved) => reserved,
+            };
+            match self.state.with(|state| state.step(layout, reserved)) {
                 Step::Evict(block) => source.release(block),
                 Step::Refuse(error) => return Err(error),
-                Step::Allocate(reserved) => {
+                Step::Allocate => {
                     if self.report().budget.is_some() {
                         source.await_strays(&self.strays);
                     }
