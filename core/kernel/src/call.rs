@@ -9,6 +9,27 @@ use core::marker::PhantomData;
 /// The most slice arguments that a kernel can have.
 pub const MAX_BUFFERS: usize = 32;
 
+/// Runs a block with the number of each of a kernel's buffers. The first few are written out: at
+/// opt-level s a loop would stay one, and keep the whole descriptor in flash.
+macro_rules! each_buffer {
+    ($kernel:ty, $nth:ident => $body:block) => {
+        each_buffer!($kernel, $nth => $body, 0 1 2 3 4 5);
+        if const { each_buffer!($kernel) > 6 } {
+            for $nth in 6..each_buffer!($kernel) $body
+        }
+    };
+    ($kernel:ty, $nth:ident => $body:block, $($number:literal)*) => {$(
+        if const { each_buffer!($kernel) > $number } {
+            let $nth: usize = $number;
+            $body
+        }
+    )*};
+    ($kernel:ty) => {
+        size_of::<<$kernel as Kernel>::Bindings>() / size_of::<$crate::argument::Binding>()
+    };
+}
+pub(crate) use each_buffer;
+
 /// A compiled kernel instance. Each kernel is both a function and a type of the same name, so
 /// `filters::fir::DESCRIPTOR` describes what `filters::fir(..)` calls.
 ///
@@ -103,12 +124,13 @@ impl<K: Kernel> Call<'_, K> {
     #[inline(always)]
     pub(crate) fn check(&self) -> Result<(), Error> {
         check_size(self.oversized)?;
-        for (binding, parameter) in self.bindings.as_ref().iter().zip(K::DESCRIPTOR.buffers) {
-            let (len, max) = (binding.len as u64, parameter.max_len.into());
+        each_buffer!(K, nth => {
+            let parameter = &K::DESCRIPTOR.buffers[nth];
+            let (len, max) = (self.bindings.as_ref()[nth].len as u64, parameter.max_len.into());
             if len > max {
                 return Err(Error::limit(Limit::Length(parameter.name), len, max));
             }
-        }
+        });
         Ok(())
     }
 

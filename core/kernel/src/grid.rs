@@ -26,22 +26,29 @@ impl Grid {
     /// A unit's id, or the number of groups, would not fit in 32 bits.
     #[inline(always)]
     pub fn groups(self, group: [u32; 3]) -> Result<[u32; 3], Error> {
-        if self.0.contains(&0) {
+        // There is no loop here, because at opt-level s it would stay one, with its divisions.
+        let [width, height, depth] = self.0;
+        if width == 0 || height == 0 || depth == 0 {
             return Ok([0; 3]);
         }
-        let mut groups = [0; 3];
-        let mut total = 1u32;
-        for axis in 0..3 {
-            let (units, most) = (self.0[axis] as u64, u32::MAX / group[axis] * group[axis]);
-            if units > most.into() {
-                return Err(Error::limit(Limit::Units, units, most.into()));
-            }
-            groups[axis] = (units as u32).div_ceil(group[axis]);
-            let product = u64::from(total) * u64::from(groups[axis]);
-            total = u32::try_from(product)
-                .map_err(|_| Error::limit(Limit::Groups, product, u32::MAX.into()))?;
-        }
-        Ok(groups)
+        let (x, total) = along(width, group[0], 1)?;
+        let (y, total) = along(height, group[1], total)?;
+        Ok([x, y, along(depth, group[2], total)?.0])
+    }
+}
+
+/// How many groups cover one axis, and that times the `total` of the axes before it.
+#[inline(always)]
+fn along(units: usize, group: u32, total: u32) -> Result<(u32, u32), Error> {
+    let most = u32::MAX / group * group;
+    if units as u64 > most.into() {
+        return Err(Error::limit(Limit::Units, units as u64, most.into()));
+    }
+    let groups = (units as u32).div_ceil(group);
+    let product = u64::from(total) * u64::from(groups);
+    match u32::try_from(product) {
+        Ok(total) => Ok((groups, total)),
+        Err(_) => Err(Error::limit(Limit::Groups, product, u32::MAX.into())),
     }
 }
 

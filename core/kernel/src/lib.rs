@@ -49,11 +49,11 @@ pub mod __private {
     pub use crate::call::{Call, Kernel};
     pub use crate::descriptor::*;
     pub use crate::error::FaultKind;
-    pub use crate::if_wgsl;
     pub use crate::lanes::*;
     pub use crate::lang::pack::*;
     pub use crate::scratch::{Block as Scratch, largest};
     pub use crate::shader::*;
+    pub use crate::{if_simd, if_wgsl};
     pub use bytemuck::{Pod, Zeroable};
     pub use kernlet_macros::resume;
 }

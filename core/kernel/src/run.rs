@@ -1,7 +1,7 @@
 //! Running a kernel on slices, on this thread.
 
 use crate::argument::Place;
-use crate::call::MAX_BUFFERS;
+use crate::call::{MAX_BUFFERS, each_buffer};
 use crate::descriptor::{Job, RawBuffer};
 use crate::scratch::{check_room, check_stack};
 use crate::{Call, Error, Grid, Kernel, OnStack, ScratchMemory, Simd};
@@ -59,11 +59,11 @@ impl<K: Kernel> Call<'_, K> {
     pub(crate) fn prepare(&self, grid: Grid) -> Result<[u32; 3], Error> {
         self.check()?;
         let groups = grid.groups(K::DESCRIPTOR.group)?;
-        for (binding, parameter) in self.bindings.as_ref().iter().zip(K::DESCRIPTOR.buffers) {
-            if let Place::Device(_) = binding.place {
-                return Err(Error::WrongDevice { argument: parameter.name });
+        each_buffer!(K, nth => {
+            if let Place::Device(_) = self.bindings.as_ref()[nth].place {
+                return Err(Error::WrongDevice { argument: K::DESCRIPTOR.buffers[nth].name });
             }
-        }
+        });
         Ok(groups)
     }
 
@@ -82,12 +82,12 @@ impl<K: Kernel> Call<'_, K> {
     ) -> Option<u32> {
         let (bindings, words) = (self.bindings.as_ref(), self.words.as_ref());
         let mut buffers = [const { MaybeUninit::uninit() }; MAX_BUFFERS];
-        for (buffer, binding) in buffers.iter_mut().zip(bindings) {
+        each_buffer!(K, nth => {
             // SAFETY: `prepare` refuses any other place.
-            let Place::Host(data) = binding.place else { unsafe { unreachable_unchecked() } };
-            buffer.write(RawBuffer { data, len: binding.len as u32, alone: true });
-        }
-        // SAFETY: the loop wrote one for each binding.
+            let Place::Host(data) = bindings[nth].place else { unsafe { unreachable_unchecked() } };
+            buffers[nth].write(RawBuffer { data, len: bindings[nth].len as u32, alone: true });
+        });
+        // SAFETY: that wrote one for each binding.
         let buffers = unsafe { buffers[..bindings.len()].assume_init_ref() };
         // SAFETY: `self` borrows the slices, and `prepare` has checked their sizes.
         unsafe { (K::DESCRIPTOR.native)(&Job { buffers, words, groups, range, scratch, simd }) }

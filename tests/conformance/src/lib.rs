@@ -24,6 +24,7 @@ mod launches;
 mod math;
 mod regions;
 mod structs;
+mod sums;
 mod syntax;
 mod windows;
 
@@ -46,6 +47,7 @@ pub fn cases() -> impl Iterator<Item = &'static Case> {
         math::CASES,
         regions::CASES,
         structs::CASES,
+        sums::CASES,
         syntax::CASES,
         windows::CASES,
     ];

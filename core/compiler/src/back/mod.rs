@@ -22,7 +22,10 @@ pub fn kernel_items(kernel: &Kernel) -> TokenStream {
         let (file, line, subject) = (&site.file, site.line, &site.subject);
         quote!(__k::Site::new(__k::FaultKind::#kind, #file, #line, #subject))
     });
-    let rust::Native { code, scratch } = rust::emit(kernel);
+    let rust::Native { mut code, serial, scratch } = rust::emit(kernel);
+    if let Some(serial) = serial {
+        code = format!("__k::if_simd! {{ {{ {code} }} else {{ {serial} }} }}");
+    }
     let parse = |text: &str| text.parse::<TokenStream>().expect("emitted Rust lexes");
     let (code, scratch) = (parse(&code), parse(&scratch));
     let shader = wgsl::emit(kernel);

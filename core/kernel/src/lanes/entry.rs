@@ -24,18 +24,22 @@ pub const NO_FAULT: u32 = u32::MAX;
 /// A job's groups, a row at a time: where the row starts and ends in x, and its y and z.
 #[inlined]
 pub fn rows(job: &Job<'_>) -> impl Iterator<Item = (u32, u32, u32, u32)> + use<> {
-    let [width, height, _] = job.groups.map(|count| count.max(1));
-    let (first, mut left) = (job.range.start, job.range.len() as u32);
-    let (mut x, mut y, mut z) = match first {
-        0 => (0, 0, 0),
-        _ => (first % width, first / width % height, first / width / height),
-    };
+    let ([width, height, _], first) = (job.groups, job.range.start);
+    let mut left = job.range.end.saturating_sub(first);
+    let (mut x, mut y, mut z) = (first, 0, 0);
+    if first != 0 {
+        let (width, height) = (width.max(1), height.max(1));
+        (x, y, z) = (first % width, first / width % height, first / width / height);
+    }
     core::iter::from_fn(move || {
+        if left == 0 {
+            return None;
+        }
         let count = left.min(width - x);
         let row = (x, x + count, y, z);
         left -= count;
         (x, y, z) = if y + 1 < height { (0, y + 1, z) } else { (0, 0, z.wrapping_add(1)) };
-        (count > 0).then_some(row)
+        Some(row)
     })
 }
 
@@ -63,13 +67,15 @@ const fn registers_of(register_lanes: usize, lanes: usize, registers: usize) -> 
 ///
 /// # Safety
 /// As for [`Descriptor::native`](crate::descriptor::Descriptor::native).
+// On a microcontroller, `.run()` on a small grid would spend most of its time filling in the job.
+#[cfg_attr(any(target_arch = "arm", target_arch = "riscv32"), inlined)]
 pub unsafe fn entry<B: Body>(job: &Job<'_>) -> Option<u32> {
     // SAFETY: the job is the caller's.
     let site = unsafe { dispatch::<B>(job) };
     (site != NO_FAULT).then_some(site)
 }
 
-#[inline]
+#[inlined]
 unsafe fn dispatch<B: Body>(job: &Job<'_>) -> u32 {
     #[cfg(target_arch = "x86_64")]
     if const { B::LANES >= 16 }
@@ -119,7 +125,8 @@ trait Levels: Body + Sized {
         unsafe { widen::<Self, _>(super::neon::Neon, job) }
     }
 
-    #[inline(never)]
+    #[cfg_attr(any(target_arch = "x86_64", target_arch = "aarch64"), inline(never))]
+    #[cfg_attr(not(any(target_arch = "x86_64", target_arch = "aarch64")), inline(always))]
     unsafe fn scalar(job: &Job<'_>) -> u32 {
         // SAFETY: the job is the caller's.
         unsafe {

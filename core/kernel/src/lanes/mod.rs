@@ -19,6 +19,7 @@ mod avx512;
 mod batch;
 mod combine;
 mod divide;
+mod dsp;
 mod entry;
 mod linear;
 #[cfg(all(target_arch = "aarch64", target_feature = "neon"))]
@@ -27,6 +28,7 @@ mod ops;
 mod pair;
 mod register;
 mod scalar;
+mod serial;
 #[cfg(test)]
 mod tests;
 mod view;
@@ -35,10 +37,12 @@ pub use batch::{Casualties, Mask, all_or_none, past_edge};
 pub use combine::*;
 pub use core::hint::{black_box, cold_path};
 pub use divide::Divisor;
+pub use dsp::{DSP, Sum, spread};
 pub use entry::{Body, NO_FAULT, entry, rows, widest};
 pub use linear::Linear;
 pub use ops::Lanes;
 pub use pair::Pair;
 pub use register::{Bits, Register, Vector};
 pub use scalar::One;
+pub use serial::{Cursor, keep_rolled, opaque, spend};
 pub use view::{Local, View};

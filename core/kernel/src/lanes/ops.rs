@@ -2,7 +2,7 @@
 
 use super::pair::Pair;
 use super::register::{Bits, Register, Vector};
-use super::scalar::{One, sqrt};
+use super::scalar::{One, fma, sqrt};
 use half::f16;
 use kernlet_macros::inlined;
 
@@ -152,7 +152,7 @@ operations! {
     sub_f32(a: F32, b: F32) -> F32 = a - b;
     mul_f32(a: F32, b: F32) -> F32 = a * b;
     div_f32(a: F32, b: F32) -> F32 = a / b;
-    fma_f32(a: F32, b: F32, c: F32) -> F32 = libm::fmaf(a, b, c);
+    fma_f32(a: F32, b: F32, c: F32) -> F32 = fma(a, b, c);
     mul_add_f32(a: F32, b: F32, c: F32) -> F32 = a * b + c;
     min_f32(a: F32, b: F32) -> F32 = if b < a || a.is_nan() { b } else { a };
     max_f32(a: F32, b: F32) -> F32 = if a < b || a.is_nan() { b } else { a };

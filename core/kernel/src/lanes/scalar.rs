@@ -86,3 +86,23 @@ pub(super) fn sqrt(x: f32) -> f32 {
     #[cfg(not(all(target_arch = "arm", target_abi = "eabihf")))]
     libm::sqrtf(x)
 }
+
+/// `a * b + c`, rounded once, on the floating-point unit of a Cortex-M that is sure to have that.
+#[inlined]
+pub(super) fn fma(a: f32, b: f32, c: f32) -> f32 {
+    #[cfg(arm_fma)]
+    {
+        let mut bits = c.to_bits();
+        // SAFETY: the build script has found these instructions, which touch only the operands.
+        unsafe {
+            core::arch::asm!(
+                "vmov s0, s1, {1}, {2}", "vmov s2, {0}", "vfma.f32 s2, s0, s1", "vmov {0}, s2",
+                inout(reg) bits, in(reg) a.to_bits(), in(reg) b.to_bits(),
+                out("s0") _, out("s1") _, out("s2") _, options(pure, nomem, nostack)
+            );
+        }
+        f32::from_bits(bits)
+    }
+    #[cfg(not(arm_fma))]
+    libm::fmaf(a, b, c)
+}

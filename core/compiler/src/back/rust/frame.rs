@@ -8,8 +8,9 @@ use super::scratch::Place;
 use super::spill::variables;
 use super::split::bodies;
 use super::value::zero;
-use super::writer::{Writer, put};
-use crate::ir::{Expr, MemoryId, Space, Stmt, any, walk};
+use super::width::Width;
+use super::writer::{Text, Writer, put};
+use crate::ir::{Expr, Kernel, MemoryId, Space, Stmt, any, walk};
 use crate::passes::shape::Shape;
 use std::collections::BTreeSet;
 
@@ -22,23 +23,8 @@ pub fn write(plan: &Plan<'_>) -> String {
     let once = regions.len() <= 1
         && kernel.body.iter().all(|stmt| stmt.lists().count() == 0 || plan.is_region(stmt));
     let mut w = Writer::new(plan, !once && can_fault(&kernel.body));
-    put!(w, "struct Native;");
-    put!(w, "#[allow(warnings, unused, clippy::all, clippy::pedantic, clippy::restriction)]");
-    put!(w, "impl __k::Body for Native {{");
-    put!(w, "const LANES: usize = {};", plan.width.lanes);
-    put!(w, "const REGISTERS: usize = {};", plan.width.registers);
-    put!(w, "#[cfg_attr(debug_assertions, inline)]");
-    put!(w, "#[cfg_attr(not(debug_assertions), inline(always))]");
-    put!(
-        w,
-        "unsafe fn run<__W: __k::Lanes, __R: __k::Lanes>(wide: __W, r: __R, job: &__k::Job<'_>) -> u32 {{"
-    );
-    put!(
-        w,
-        "use __k::{{Lanes as _, Linear, Mask, One, Register as _, Vector as _, View, cold_path}};"
-    );
-    put!(w, "unsafe {{");
-    w.arguments();
+    open_body(&mut w.text, plan.width);
+    arguments(&mut w.text, kernel, &|id| in_scratch(plan, id));
     put!(w, "let mut fault = __k::NO_FAULT;");
     put!(w, "for (start, end, gy, gz) in __k::rows(job) {{");
     if plan.strips {
@@ -56,61 +42,83 @@ pub fn write(plan: &Plan<'_>) -> String {
     put!(w, "}}");
     put!(w, "fault");
     (0..3).for_each(|_| put!(w, "}}"));
-    w.text
+    w.text.into()
 }
 
 pub fn can_fault(list: &[Stmt]) -> bool {
     any(list, &|stmt| matches!(stmt, Stmt::Check(..)))
 }
 
-impl Writer<'_> {
-    /// Copies what the job points to into locals, which no store can be thought to change.
-    fn arguments(&mut self) {
-        let kernel = self.plan.kernel;
-        let (mut words, mut memories) = (BTreeSet::new(), BTreeSet::new());
-        walk(&kernel.body, &mut |stmt| {
-            memories.extend(stmt.memory());
-            if let Stmt::Let(_, Expr::Word(word)) = *stmt {
-                words.insert(word);
-            }
-        });
-        put!(self, "let (groups, scratch) = (job.groups, job.scratch);");
-        for buffer in 0..kernel.buffers.len() {
-            put!(self, "let b{buffer} = *job.buffers.get_unchecked({buffer});");
-        }
-        for word in words {
-            put!(self, "let w{word} = *job.words.get_unchecked({word});");
-        }
-        memories.into_iter().for_each(|id| self.view(id));
-    }
+/// Opens three braces: the `impl`, its function and an `unsafe` block.
+pub fn open_body(w: &mut Text, width: Width) {
+    put!(w, "struct Native;");
+    put!(w, "#[allow(warnings, unused, clippy::all, clippy::pedantic, clippy::restriction)]");
+    put!(w, "impl __k::Body for Native {{");
+    put!(w, "const LANES: usize = {};", width.lanes);
+    put!(w, "const REGISTERS: usize = {};", width.registers);
+    put!(w, "#[cfg_attr(debug_assertions, inline)]");
+    put!(w, "#[cfg_attr(not(debug_assertions), inline(always))]");
+    put!(
+        w,
+        "unsafe fn run<__W: __k::Lanes, __R: __k::Lanes>(wide: __W, r: __R, job: &__k::Job<'_>) -> u32 {{"
+    );
+    put!(
+        w,
+        "use __k::{{Lanes as _, Linear, Mask, One, Register as _, Vector as _, View, cold_path}};"
+    );
+    put!(w, "unsafe {{");
+}
 
-    fn view(&mut self, id: MemoryId) {
-        let (plan, n) = (self.plan, id.0);
-        let memory = plan.kernel.memory(id);
+/// Copies what the job points to into locals, which no store can be thought to change.
+pub fn arguments(w: &mut Text, kernel: &Kernel, in_scratch: &dyn Fn(MemoryId) -> String) {
+    let (mut words, mut memories) = (BTreeSet::new(), BTreeSet::new());
+    walk(&kernel.body, &mut |stmt| {
+        memories.extend(stmt.memory());
+        if let Stmt::Let(_, Expr::Word(word)) = *stmt {
+            words.insert(word);
+        }
+    });
+    put!(w, "let (groups, scratch) = (job.groups, job.scratch);");
+    for buffer in 0..kernel.buffers.len() {
+        put!(w, "let b{buffer} = *job.buffers.get_unchecked({buffer});");
+    }
+    for word in words {
+        put!(w, "let w{word} = *job.words.get_unchecked({word});");
+    }
+    for id in memories {
+        let (memory, n) = (kernel.memory(id), id.0);
         let element = memory.ty.unsigned().name();
         let mut racy = "false";
-        let arguments = match (&memory.space, plan.scratch.places.get(&id)) {
-            (&Space::Buffer(number), _) => {
-                let buffer = &plan.kernel.buffers[number as usize];
+        let arguments = match &memory.space {
+            &Space::Buffer(number) => {
+                let buffer = &kernel.buffers[number as usize];
                 racy = if buffer.writable { "{ __k::THREADED }" } else { racy };
                 let scalars = buffer.element_size / memory.ty.size();
                 format!("b{number}.data, b{number}.len * {scalars}, b{number}.alone")
             }
-            (Space::Table(table), _) => {
-                put!(self, "static T{n}: [{element}; {}] = {table:?};", table.len());
+            Space::Table(table) => {
+                put!(w, "static T{n}: [{element}; {}] = {table:?};", table.len());
                 format!("T{n}.as_ptr().cast_mut().cast(), {}, true", table.len())
             }
-            (Space::Group(_), _) => return,
-            (_, Some(Place::Fixed(offset, len))) => format!("scratch.add({offset}), {len}, true"),
-            (_, Some(Place::PerLane(offset, len))) => {
-                let (fixed, lanes) = (plan.scratch.fixed, plan.width.widest());
-                format!("scratch.add({fixed} + {offset} * {lanes}), {len} * {lanes} as u32, true")
-            }
-            (_, None) => unreachable!("every array in scratch memory has a place"),
+            Space::Group(_) => continue,
+            Space::Private(_) => in_scratch(id),
         };
-        put!(self, "let a{n} = View::<{element}, {racy}>::new({arguments}); // {}", memory.name);
+        put!(w, "let a{n} = View::<{element}, {racy}>::new({arguments}); // {}", memory.name);
     }
+}
 
+/// The arguments of `View::new` for an array in scratch memory.
+fn in_scratch(plan: &Plan<'_>, id: MemoryId) -> String {
+    match plan.scratch.places[&id] {
+        Place::Fixed(offset, len) => format!("scratch.add({offset}), {len}, true"),
+        Place::PerLane(offset, len) => {
+            let (fixed, lanes) = (plan.scratch.fixed, plan.width.widest());
+            format!("scratch.add({fixed} + {offset} * {lanes}), {len} * {lanes} as u32, true")
+        }
+    }
+}
+
+impl Writer<'_> {
     /// Makes fresh room for `id`, if it is group memory.
     pub fn group_memory(&mut self, id: MemoryId) {
         let (plan, memory) = (self.plan, self.plan.kernel.memory(id));

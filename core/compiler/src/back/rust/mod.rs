@@ -10,6 +10,8 @@
 //! [`scratch`], [`steady`], [`speculate`], [`rows`] and [`width`]. Then [`frame`] and [`region`] write the loops
 //! over groups and batches, and [`control`], [`value`], [`guess`], [`window`] and [`access`] write what
 //! is in them.
+//!
+//! For a processor without SIMD, [`serial`] writes most kernels in another way.
 
 mod access;
 mod arrange;
@@ -22,6 +24,7 @@ mod guess;
 mod region;
 mod rows;
 mod scratch;
+mod serial;
 mod speculate;
 mod spill;
 mod split;
@@ -41,6 +44,8 @@ use std::collections::{BTreeSet, HashMap};
 pub struct Native {
     /// Items that define `Native`, the kernel's body.
     pub code: String,
+    /// Items to take their place on a processor without SIMD.
+    pub serial: Option<String>,
     /// A constant expression for the bytes of scratch memory that it needs.
     pub scratch: String,
 }
@@ -103,6 +108,7 @@ impl Plan<'_> {
 pub fn emit(kernel: &Kernel) -> Native {
     let (mut kernel, strips) = arrange::run(kernel.clone());
     let speculates = !arrange::uses_subgroups(&kernel);
+    let serial = strips.then(|| serial::write(&kernel)).flatten();
     fuse::run(&mut kernel);
     let (kernel, mut regions) = split::run(confine::run(exits::run(kernel)));
     let kernel = spill::run(kernel, &mut regions);
@@ -142,5 +148,5 @@ pub fn emit(kernel: &Kernel) -> Native {
     } else {
         plan.width.registers = 1;
     }
-    Native { code: frame::write(&plan), scratch: plan.scratch.size(plan.width) }
+    Native { code: frame::write(&plan), serial, scratch: plan.scratch.size(plan.width) }
 }

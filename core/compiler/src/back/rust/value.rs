@@ -16,7 +16,7 @@ pub fn zero(ty: Type) -> String {
     literal(Const { ty, bits: 0 })
 }
 
-fn literal(c: Const) -> String {
+pub fn literal(c: Const) -> String {
     let kind = kind(c.ty);
     match c.ty {
         Type::Bool => (c.bits == 1).to_string(),
@@ -43,6 +43,40 @@ pub fn snake_case(name: impl std::fmt::Debug) -> String {
 pub fn combiner(op: &str, ty: Type) -> String {
     let signs_matter = matches!(op, "Min" | "Max");
     format!("__k::{op}{}", if signs_matter { ty.name() } else { kind(ty) }.to_uppercase())
+}
+
+/// The method of `Lanes` that computes `expr`, unless it changes no bits, and its operands.
+pub fn operation(ty: Type, expr: Expr, strict: bool) -> (Option<String>, Vec<Value>) {
+    let mut operands = expr.operands();
+    let from = operands[0].ty();
+    let name = match expr {
+        Expr::Unary(Unary::Fence, _) => None,
+        Expr::Unary(op, _) => Some(format!("{}_{}", snake_case(op), kind(from))),
+        // With a constant on one side there is one NaN less to look out for.
+        Expr::Binary(op @ (Binary::Min | Binary::Max), a, b) if is_number(a) || is_number(b) => {
+            operands = if is_number(a) { vec![a, b] } else { vec![b, a] };
+            Some(format!("{}_{}", if op == Binary::Min { "lesser" } else { "greater" }, ty.name()))
+        }
+        Expr::Binary(op, ..) => {
+            use Binary::*;
+            let signs_matter = matches!(op, MulHigh | Div | Rem | Shr | Min | Max | Lt | Le);
+            Some(format!(
+                "{}_{}",
+                snake_case(op),
+                if signs_matter { from.name() } else { kind(from) }
+            ))
+        }
+        Expr::MulAdd(..) if strict => Some(format!("fma_{}", ty.name())),
+        Expr::MulAdd(..) => Some(format!("mul_add_{}", ty.name())),
+        Expr::Select(..) => Some(format!("select_{}", kind(ty))),
+        _ if kind(from) == kind(ty) => None,
+        Expr::Bitcast(_) if ty.is_float() => Some(format!("from_bits_{}", ty.name())),
+        Expr::Bitcast(_) => Some(format!("to_bits_{}", from.name())),
+        _ if from.is_float() || ty.is_float() => Some(format!("{}_to_{}", from.name(), ty.name())),
+        _ if ty.size() == 8 => Some(format!("{}_to_u64", from.name())),
+        _ => Some("u64_to_u32".into()),
+    };
+    (name, operands)
 }
 
 impl Writer<'_> {
@@ -142,55 +176,20 @@ impl Writer<'_> {
     }
 
     fn arithmetic(&self, value: Value, expr: Expr) -> String {
-        let (ty, mut operands) = (value.ty(), expr.operands());
+        let ty = value.ty();
+        let (name, operands) = operation(ty, expr, self.plan.kernel.strict);
         let varying = self.shapes().of(value) == Shape::Varying;
         let from = operands[0].ty();
-        let name = match expr {
-            Expr::Unary(Unary::Fence, _) => None,
-            Expr::Unary(op, _) => Some(format!("{}_{}", snake_case(op), kind(from))),
-            Expr::Binary(op @ (Binary::Div | Binary::Rem), a, b)
-                if varying
-                    && ty.is_int()
-                    && ty.size() == 4
-                    && self.shapes().of(b) == Shape::Uniform =>
-            {
-                let name = if op == Binary::Div { "quotient" } else { "remainder" };
-                let ready =
-                    if self.plan.is_of_group(b) { format!("by_{b}") } else { self.divisor(b) };
-                return format!("{ready}.{name}(s, {})", self.vector(a));
-            }
-            // With a constant on one side there is one NaN less to look out for.
-            Expr::Binary(op @ (Binary::Min | Binary::Max), a, b)
-                if is_number(a) || is_number(b) =>
-            {
-                operands = if is_number(a) { vec![a, b] } else { vec![b, a] };
-                Some(format!(
-                    "{}_{}",
-                    if op == Binary::Min { "lesser" } else { "greater" },
-                    ty.name()
-                ))
-            }
-            Expr::Binary(op, ..) => {
-                use Binary::*;
-                let signs_matter = matches!(op, MulHigh | Div | Rem | Shr | Min | Max | Lt | Le);
-                Some(format!(
-                    "{}_{}",
-                    snake_case(op),
-                    if signs_matter { from.name() } else { kind(from) }
-                ))
-            }
-            Expr::MulAdd(..) if self.plan.kernel.strict => Some(format!("fma_{}", ty.name())),
-            Expr::MulAdd(..) => Some(format!("mul_add_{}", ty.name())),
-            Expr::Select(..) => Some(format!("select_{}", kind(ty))),
-            _ if kind(from) == kind(ty) => None,
-            Expr::Bitcast(_) if ty.is_float() => Some(format!("from_bits_{}", ty.name())),
-            Expr::Bitcast(_) => Some(format!("to_bits_{}", from.name())),
-            _ if from.is_float() || ty.is_float() => {
-                Some(format!("{}_to_{}", from.name(), ty.name()))
-            }
-            _ if ty.size() == 8 => Some(format!("{}_to_u64", from.name())),
-            _ => Some("u64_to_u32".into()),
-        };
+        if let Expr::Binary(op @ (Binary::Div | Binary::Rem), a, b) = expr
+            && varying
+            && ty.is_int()
+            && ty.size() == 4
+            && self.shapes().of(b) == Shape::Uniform
+        {
+            let name = if op == Binary::Div { "quotient" } else { "remainder" };
+            let ready = if self.plan.is_of_group(b) { format!("by_{b}") } else { self.divisor(b) };
+            return format!("{ready}.{name}(s, {})", self.vector(a));
+        }
         let list = |text: &dyn Fn(Value) -> String| {
             operands.iter().map(|&operand| text(operand)).collect::<Vec<_>>().join(", ")
         };

@@ -14,6 +14,30 @@ macro_rules! put {
 }
 pub(super) use put;
 
+/// Lines of Rust.
+#[derive(Default)]
+pub struct Text {
+    text: String,
+    depth: usize,
+}
+
+impl Text {
+    /// Appends a line, indented by the braces that are open.
+    pub fn line(&mut self, line: &str) {
+        self.depth -= usize::from(line.starts_with('}'));
+        self.text.extend(std::iter::repeat_n("    ", self.depth));
+        self.text.push_str(line);
+        self.text.push('\n');
+        self.depth += usize::from(line.ends_with('{'));
+    }
+}
+
+impl From<Text> for String {
+    fn from(text: Text) -> Self {
+        text.text
+    }
+}
+
 /// Which code is being written.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Version {
@@ -60,15 +84,14 @@ pub struct Writer<'a> {
     pub definitions: HashMap<Value, Expr>,
     /// The values that something reads.
     pub used: HashSet<Value>,
-    pub text: String,
-    depth: usize,
+    pub text: Text,
 }
 
 impl<'a> Writer<'a> {
     pub fn new(plan: &'a Plan<'a>, casualties: bool) -> Self {
         let (definitions, mut used) = (definitions(&plan.kernel.body), HashSet::new());
         walk(&plan.kernel.body, &mut |stmt| used.extend(stmt.operands()));
-        let (scopes, faulted, row, common, row_is_ready, text, depth) = Default::default();
+        let (scopes, faulted, row, common, row_is_ready, text) = Default::default();
         let version = Version::Group;
         Self {
             plan,
@@ -83,17 +106,11 @@ impl<'a> Writer<'a> {
             definitions,
             used,
             text,
-            depth,
         }
     }
 
-    /// Appends a line, indented by the braces that are open.
     pub fn line(&mut self, line: &str) {
-        self.depth -= usize::from(line.starts_with('}'));
-        self.text.extend(std::iter::repeat_n("    ", self.depth));
-        self.text.push_str(line);
-        self.text.push('\n');
-        self.depth += usize::from(line.ends_with('{'));
+        self.text.line(line);
     }
 
     pub fn shapes(&self) -> &'a Shapes {
