@@ -11,7 +11,11 @@ fn filters() {
         let kernel = passes::run(kernel).unwrap();
         let name = &kernel.name;
         insta::assert_snapshot!(format!("{name}.ir"), kernel);
-        insta::assert_snapshot!(format!("{name}.rust"), rust::emit(&kernel).code);
+        let native = rust::emit(&kernel);
+        insta::assert_snapshot!(format!("{name}.rust"), native.code);
+        if let Some(serial) = native.serial {
+            insta::assert_snapshot!(format!("{name}.serial"), serial);
+        }
         insta::assert_snapshot!(format!("{name}.wgsl"), wgsl::write(&kernel).source);
     }
 }
