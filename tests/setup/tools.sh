@@ -51,17 +51,17 @@ need_qemu() {
 # need_target TARGET...: makes `cargo build --target TARGET` find core and alloc.
 need_target() {
     local target own sysroots
-    local -A builds=()
+    local -A makers=()
     own=$(rustc --print sysroot)
     sysroots=sysroot-$(rustc --version | awk '{ gsub(/\(/, ""); print $2 "-" $3 }')
     for target; do
         compgen -G "$own/lib/rustlib/$target/lib/liballoc-*.rlib" >/dev/null && continue
         # Compiling core keeps only one processor busy, so the targets are built side by side.
         once "$sysroots/$target" build_sysroot "$target" &
-        builds[$target]=$!
+        makers[$target]=$!
     done
-    for target in "${!builds[@]}"; do
-        wait "${builds[$target]}" ||
+    for target in "${!makers[@]}"; do
+        wait "${makers[$target]}" ||
             die "Rust's libraries for $target are missing and could not be built." \
                 "Run \`rustup target add $target\`."
         # A setting in TOML, unlike RUSTFLAGS, can hold a path with spaces and adds to other flags.
