@@ -33,6 +33,8 @@ suite_mcu() {
         # shellcheck disable=SC2086 # A row is four words.
         report_footprint $row
     done
+    report_runtime runtime
+    report_runtime tuning
 }
 
 # build_image PROFILE IMAGE [FEATURE]: prints where it is.
@@ -93,5 +95,30 @@ report_footprint() {
         figure "$1_ram" $((ram + 1)) $(($4 + 1))
     else
         printf '%-14s %9s %9s %9s %9s %9s\n' "$1" "${flash[@]}" "$3" "$ram" "$4"
+    fi
+}
+
+# measure_runtime [FEATURE]: prints the image's bytes of flash, and of static RAM and heap together.
+measure_runtime() {
+    local image=$CARGO_TARGET_DIR/$target/small/footprint inspect=$CARGO_TARGET_DIR/debug/inspect
+    local sizes heap
+    cargo build --quiet --locked --target "$target" "${cargo_target_options[@]}" \
+        --profile small --package footprint --features "${1:-}" &&
+        "$inspect" "$image" lacks core3fmt "out of bounds" "capacity overflow" @compute &&
+        sizes=$("$inspect" "$image" size) && heap=$(run_image "$image") &&
+        echo "${sizes% *} $((${sizes#* } + 10#$heap))"
+}
+
+# report_runtime FEATURE: what that feature of `footprint` adds, at opt-level s.
+report_runtime() {
+    local before after flash_budget=24576 ram_budget=2048
+    before=$(measure_runtime) || die "the image without the runtime failed"
+    after=$(measure_runtime "$1") || die "the image for \`$1\` failed"
+    local flash=$((${after% *} - ${before% *})) ram=$((${after#* } - ${before#* }))
+    if [[ $json ]]; then
+        figure "$1_flash" "$flash" "$flash_budget"
+        figure "$1_ram" "$ram" "$ram_budget"
+    else
+        printf '%-14s %9s %9s %9s %9s %9s\n' "$1" - "$flash" "$flash_budget" "$ram" "$ram_budget"
     fi
 }
