@@ -3,6 +3,7 @@
 use super::harness::{append, hosted, queued, race};
 use super::queue::{check, value, zero};
 use crate::driver::{Command, Destination, Op, Sequence, Submission};
+use crate::observe::Note;
 use crate::sync::Arc;
 use alloc::vec;
 use core::cell::Cell;
@@ -41,9 +42,9 @@ fn nothing_is_delivered_once_the_inbox_is_closed() {
         let destination = NonNull::from(&mut byte[..]);
         // SAFETY: the byte is not used until the inbox is closed.
         let stream = &Arc::new(unsafe { Sequence::with_inbox(Some(Destination(destination))) });
-        let is_accepted = Cell::new(false);
+        let (note, is_accepted) = (&Note::None, Cell::new(false));
         let submission =
-            Submission { op: Op::Read, regions: &[], stream, waiter: None, is_accepted };
+            Submission { op: Op::Read, regions: &[], stream, waiter: None, note, is_accepted };
         let pending = Command(&submission).keep();
         let close = || {
             stream.close_inbox();
