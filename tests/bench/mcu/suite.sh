@@ -114,11 +114,11 @@ report_runtime() {
     local before after flash_budget=24576 ram_budget=2048
     before=$(measure_runtime) || die "the image without the runtime failed"
     after=$(measure_runtime "$1") || die "the image for \`$1\` failed"
-    local flash=$((${after% *} - ${before% *})) ram=$((${after#* } - ${before#* }))
+    local bytes=$((${after% *} - ${before% *})) ram=$((${after#* } - ${before#* }))
     if [[ $json ]]; then
-        figure "$1_flash" "$flash" "$flash_budget"
+        figure "$1_flash" "$bytes" "$flash_budget"
         figure "$1_ram" "$ram" "$ram_budget"
     else
-        printf '%-14s %9s %9s %9s %9s %9s\n' "$1" - "$flash" "$flash_budget" "$ram" "$ram_budget"
+        printf '%-14s %9s %9s %9s %9s %9s\n' "$1" - "$bytes" "$flash_budget" "$ram" "$ram_budget"
     fi
 }
