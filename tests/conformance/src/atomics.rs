@@ -1,5 +1,6 @@
 //! Atomics in buffers and in group memory. The large cases are shared out over threads.
 
+use crate::harness::room::size;
 use crate::harness::values::{below, noise, table, whole};
 use crate::harness::{Outcome, Target, same};
 use alloc::vec;
@@ -16,7 +17,7 @@ cases![
 ];
 
 /// Enough units to keep several threads busy, where there are threads.
-const MANY: usize = if cfg!(target_os = "none") { 5_001 } else { 300_001 };
+const MANY: usize = if cfg!(target_os = "none") { size(5_001, 301) } else { 300_001 };
 
 #[kernlet_twin::twin]
 #[kernlet::kernels]
@@ -122,11 +123,13 @@ fn counted(values: &[u32], bins: usize) -> vec::Vec<u32> {
 }
 
 fn histogram(t: &Target) -> Outcome {
-    for (len, size) in [(0, 3), (1, 1), (300, 7), (MANY, 1), (MANY, 256), (MANY, 70_001)] {
-        let (values, mut bins) = (noise(len, 1), t.upload(&vec![5; size]));
+    for (len, count) in
+        [(0, 3), (1, 1), (300, 7), (MANY, 1), (MANY, 256), (MANY, size(70_001, 263))]
+    {
+        let (values, mut bins) = (noise(len, 1), t.upload(&vec![5; count]));
         t.run(filters::histogram(&t.upload(&values), &mut bins), len)?;
-        let counts = counted(&values, size);
-        bins.holds(&table(size, |bin| 5 + counts[bin]))?;
+        let counts = counted(&values, count);
+        bins.holds(&table(count, |bin| 5 + counts[bin]))?;
     }
     Ok(())
 }
@@ -138,7 +141,8 @@ fn every_update_under_contention(t: &Target) -> Outcome {
 }
 
 fn old_values(t: &Target) -> Outcome {
-    twin::own_slot(t, 333, &noise(333, 1), &noise(333, 2), &[0; 333])
+    let n = size(333, 133);
+    twin::own_slot(t, n, &noise(n, 1), &noise(n, 2), &vec![0; n])
 }
 
 fn float_addition(t: &Target) -> Outcome {
@@ -159,7 +163,7 @@ fn tickets_are_unique(t: &Target) -> Outcome {
 }
 
 fn compare_exchange_loop(t: &Target) -> Outcome {
-    let (x, mut product) = (noise::<u32>(1920, 1), t.upload(&[1; 3]));
+    let (x, mut product) = (noise::<u32>(size(1920, 384), 1), t.upload(&[1; 3]));
     t.run(kernels::multiply(&t.upload(&x), &mut product), x.len())?;
     product.holds(&table(3, |slot| x[slot..].iter().step_by(3).fold(1, |all, x| all * (x | 1))))
 }

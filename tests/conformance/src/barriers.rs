@@ -1,5 +1,6 @@
 //! Group memory, barriers, and what must survive them.
 
+use crate::harness::room::{IS_SMALL, size};
 use crate::harness::values::{below, blank, noise, table, untouched, whole};
 use crate::harness::{Outcome, Target};
 use alloc::vec::Vec;
@@ -268,7 +269,9 @@ mod kernels {
 
 /// Applies `f`, which also gets the group's number, to each group's share of `x`.
 fn per_group(x: &[u32], size: usize, f: impl Fn(usize, &[u32]) -> Vec<u32>) -> Vec<u32> {
-    x.chunks(size).enumerate().flat_map(|(group, x)| f(group, x)).collect()
+    let mut all = Vec::with_capacity(x.len());
+    all.extend(x.chunks(size).enumerate().flat_map(|(group, x)| f(group, x)));
+    all
 }
 
 fn reverse_through_group_memory(t: &Target) -> Outcome {
@@ -282,19 +285,22 @@ fn tree_sum(t: &Target) -> Outcome {
     t.run(kernels::tree(&t.upload(&table(256, |i| i as u32)), &mut sum), 256)?;
     sum.holds(&[32640])?;
 
-    let (x, mut sums) = (noise(50_001, 1), t.blank(196));
+    let (x, mut sums) = (noise(size(50_001, 513), 1), t.blank(size(196, 3)));
     t.run(kernels::tree(&t.upload(&x), &mut sums), x.len())?;
     sums.holds(&per_group(&x, 256, |_, x| [x.iter().sum()].into()))
 }
 
 fn transpose(t: &Target) -> Outcome {
-    let (x, mut y) = (table(48 * 48, |i| i as f32), t.blank(48 * 48));
-    t.run(filters::transpose(&t.upload(&x), 48, &mut y), [48, 48])?;
-    y.holds(&table(48 * 48, |i| x[i % 48 * 48 + i / 48]))
+    let n = size(48, 16);
+    let (x, mut y) = (table(n * n, |i| i as f32), t.blank(n * n));
+    t.run(filters::transpose(&t.upload(&x), n, &mut y), [n, n])?;
+    y.holds(&table(n * n, |i| x[i % n * n + i / n]))
 }
 
 fn tiled_matrix_product(t: &Target) -> Outcome {
-    for (m, k, n) in [(1, 1, 1), (3, 0, 2), (16, 16, 16), (17, 33, 5), (20, 7, 50), (32, 48, 32)] {
+    let small = [(1, 1, 1), (3, 0, 2), (17, 3, 5), (2, 33, 3), (3, 7, 18)];
+    let large = [(16, 16, 16), (17, 33, 5), (20, 7, 50), (32, 48, 32)];
+    for (m, k, n) in small.into_iter().chain(large.into_iter().filter(|_| !IS_SMALL)) {
         let (a, b, mut c) = (whole(m * k, 1), whole(k * n, 2), t.blank(m * n));
         t.run(kernels::product(&t.upload(&a), &t.upload(&b), m, k, n, &mut c), [n, m])?;
         c.holds(&table(m * n, |i| (0..k).map(|j| a[i / n * k + j] * b[j * n + i % n]).sum()))?;
@@ -303,10 +309,11 @@ fn tiled_matrix_product(t: &Target) -> Outcome {
 }
 
 fn group_memory_starts_zeroed(t: &Target) -> Outcome {
+    let n = size(900, 300);
     for _launch in 0..2 {
-        let mut y = t.blank(900);
-        t.run(kernels::leftovers(&mut y), 900)?;
-        y.holds(&[3 + 15; 900])?;
+        let mut y = t.blank(n);
+        t.run(kernels::leftovers(&mut y), n)?;
+        y.holds_each(n, |_| 3 + 15)?;
     }
     Ok(())
 }
@@ -361,17 +368,18 @@ fn barriers_in_helpers(t: &Target) -> Outcome {
 }
 
 fn barriers_under_group_conditions(t: &Target) -> Outcome {
-    let (modes, x) = ([1, 0, 3, 3, 0, 1, 2], noise(7 * 96, 1));
+    let (modes, x) = ([1, 0, 3, 3, 0, 1, 2], noise(size(7, 4) * 96, 1));
     let mut y = t.upload(&x);
-    t.run(kernels::conditional(&t.upload(&modes), &mut y), 7 * 96)?;
-    y.holds(&per_group(&x, 96, |group, x| {
-        table(96, |l| match modes[group] {
+    t.run(kernels::conditional(&t.upload(&modes), &mut y), x.len())?;
+    y.holds_each(x.len(), |i| {
+        let (group, l, x) = (i / 96, i % 96, &x[i / 96 * 96..]);
+        match modes[group] {
             0 => x[l],
             1 => x[95 - l] + x[(96 - l) % 96],
             mode if group & 1 == 0 => x[(95 - l + mode as usize) % 96],
             _ => 5,
-        })
-    }))
+        }
+    })
 }
 
 fn returns_after_a_barrier(t: &Target) -> Outcome {
@@ -397,9 +405,9 @@ fn returns_in_both_branches(t: &Target) -> Outcome {
 }
 
 fn buffers_are_shared_at_a_barrier(t: &Target) -> Outcome {
-    let x = noise(384, 1);
+    let x = noise(size(384, 256), 1);
     let mut y = t.upload(&x);
-    t.run(kernels::through_buffer(&mut y), [24, 8, 2])?;
+    t.run(kernels::through_buffer(&mut y), [x.len() / 16, 8, 2])?;
     y.holds(&per_group(&x, 128, |_, x| table(128, |l| x[127 - l] + x[0] + 2)))
 }
 

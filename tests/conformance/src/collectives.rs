@@ -1,5 +1,6 @@
 //! Operations across a subgroup and across a whole group.
 
+use crate::harness::room::size;
 use crate::harness::values::{below, noise, table, untouched, whole};
 use crate::harness::{Outcome, Target, ensure, same};
 use alloc::vec::Vec;
@@ -10,8 +11,8 @@ cases![
     subgroup_operations,
     subgroups_under_divergence,
     shuffles_and_ballots,
-    group_operations,
-    group_operations_on_floats,
+    group_operations: large,
+    group_operations_on_floats: large,
     group_operations_in_a_loop,
 ];
 
@@ -130,13 +131,14 @@ fn subgroup_of(i: usize, places: &[[u32; 4]], group: usize) -> Vec<usize> {
 }
 
 fn subgroups_cover_the_group(t: &Target) -> Outcome {
-    let (mut places, mut y) = (t.blank(200), t.blank(200));
-    t.run(kernels::together(&t.upload(&[1]), 0, &mut places, &mut y), 200)?;
-    let places = places.read()?;
-    for (i, &[id, lane, size, count]) in places.iter().enumerate() {
-        let fits = size.is_power_of_two() && lane < size && id < count;
+    let n = size(200, 100);
+    let (mut y, mut places) = (t.blank(n), t.blank(n));
+    t.run(kernels::together(&t.upload(&[1]), 0, &mut places, &mut y), n)?;
+    let places = { places }.read()?;
+    for (i, &[id, lane, width, count]) in places.iter().enumerate() {
+        let fits = width.is_power_of_two() && lane < width && id < count;
         ensure(fits, format_args!("unit {i} is at {:?}", places[i]))?;
-        same(&[size, count], &[places[0][2], 100u32.div_ceil(size)])?;
+        same(&[width, count], &[places[0][2], 100u32.div_ceil(width)])?;
         let lanes: Vec<_> = subgroup_of(i, &places, 100).iter().map(|&j| places[j][1]).collect();
         same(&lanes, &table(lanes.len(), |lane| lane as u32))?;
     }
@@ -144,12 +146,13 @@ fn subgroups_cover_the_group(t: &Target) -> Outcome {
 }
 
 fn subgroup_operations(t: &Target) -> Outcome {
+    let n = size(200, 100);
     for shift in [0, 77] {
-        let (mut x, mut places, mut y) = (noise::<i32>(200, 1), t.blank(200), t.blank(200));
-        t.run(kernels::together(&t.upload(&x), shift, &mut places, &mut y), 200)?;
+        let (mut y, mut places, mut x) = (t.blank(n), t.blank(n), noise::<i32>(n, 1));
+        t.run(kernels::together(&t.upload(&x), shift, &mut places, &mut y), n)?;
         x.rotate_left(shift);
-        let places = places.read()?;
-        y.holds(&table(200, |i| {
+        let places = { places }.read()?;
+        y.holds_each(n, |i| {
             let values: Vec<_> = subgroup_of(i, &places, 100).iter().map(|&j| x[j]).collect();
             let (all, lane) = (|| values.iter().copied(), places[i][1] as usize);
             let before: i32 = all().take(lane).sum();
@@ -165,7 +168,7 @@ fn subgroup_operations(t: &Target) -> Outcome {
                 all().any(|v| v & 7 == 0) as i32 + 2 * all().all(|v| v & 7 != 1) as i32,
                 tops().sum::<i32>() + tops().fold(i32::MIN, i32::max),
             ]
-        }))?;
+        })?;
     }
     Ok(())
 }
@@ -173,7 +176,7 @@ fn subgroup_operations(t: &Target) -> Outcome {
 fn subgroups_under_divergence(t: &Target) -> Outcome {
     let (x, mut places, mut y) = (below(10, 109, 1), t.blank(128), t.blank(128));
     t.run(kernels::apart(&t.upload(&x), &mut places, &mut y), [32, 4])?;
-    let places = places.read()?;
+    let places = { places }.read()?;
     y.holds(&table(128, |i| {
         let Some(own) = x.get(i) else { return untouched() };
         let mut units = subgroup_of(i, &places, 64);
@@ -188,20 +191,21 @@ fn subgroups_under_divergence(t: &Target) -> Outcome {
 }
 
 fn shuffles_and_ballots(t: &Target) -> Outcome {
-    let x = noise::<i16>(256, 1);
-    let (mut places, mut y, mut votes) = (t.blank(256), t.blank(256), t.blank(256));
-    t.run(kernels::exchange(&t.upload(&x), &mut places, &mut y, &mut votes), 256)?;
-    let places = places.read()?;
+    let n = size(256, 128);
+    let x = noise::<i16>(n, 1);
+    let (mut places, mut y, mut votes) = (t.blank(n), t.blank(n), t.blank(n));
+    t.run(kernels::exchange(&t.upload(&x), &mut places, &mut y, &mut votes), n)?;
+    let places = { places }.read()?;
     let values = |i| subgroup_of(i, &places, 128).into_iter().map(|j| x[j]).collect::<Vec<_>>();
-    y.holds(&table(256, |i| {
+    y.holds_each(n, |i| {
         let (values, lane) = (values(i), places[i][1] as usize);
         let at = |lane: usize| values.get(lane).copied().unwrap_or(x[i]);
         [at(values.len() - 1 - lane), at(lane.wrapping_sub(1)), at(lane + 3), values.iter().sum()]
-    }))?;
-    votes.holds(&table(256, |i| {
+    })?;
+    votes.holds_each(n, |i| {
         let bits = values(i).iter().rev().fold(0, |bits, &v| 2 * bits + u128::from(v < 0));
         [0, 32, 64, 96].map(|shift| (bits >> shift) as u32)
-    }))
+    })
 }
 
 fn group_operations(t: &Target) -> Outcome {

@@ -1,5 +1,6 @@
 //! What happens where Rust would panic.
 
+use crate::harness::room::size;
 use crate::harness::values::{below, blank, noise, table, untouched};
 use crate::harness::{Data, Outcome, Target, ensure, same};
 use alloc::{format, vec};
@@ -299,11 +300,12 @@ fn uniform_load(t: &Target) -> Outcome {
 const STRAY: [u32; 6] = [200, 201, 1 << 30, (1 << 30) + 1, 1 << 31, u32::MAX];
 
 fn gather(t: &Target) -> Outcome {
-    for (unit, stray) in [0, 63, 64, 99, 100, 299].into_iter().zip(STRAY) {
-        let (x, mut at, mut y) = (noise(200, 1), below(200, 300, 2), t.blank(300));
+    let n = size(300, 200);
+    for (unit, stray) in [0, 63, 64, 99, 100, n - 1].into_iter().zip(STRAY) {
+        let (x, mut at, mut y) = (noise(200, 1), below(200, n, 2), t.blank(n));
         at[unit] = stray;
-        let launch = t.run(kernels::lookup(&t.upload(&x), &t.upload(&at), &mut y), 300);
-        let want = stored(300, |i| x.get(at[i] as usize).copied());
+        let launch = t.run(kernels::lookup(&t.upload(&x), &t.upload(&at), &mut y), n);
+        let want = stored(n, |i| x.get(at[i] as usize).copied());
         Site::index("lookup", "x[at[i]", "x").ends(t, launch, &y, &want)?;
     }
     Ok(())

@@ -1,6 +1,7 @@
 //! Casts, comparisons and arithmetic on floats. The float methods have a module of their own.
 
-use crate::harness::values::{PAIRS, blank, edge_floats, edge_pairs, noise, table, whole};
+use crate::harness::room::{pieces, size};
+use crate::harness::values::{blank, edge_floats, edge_pairs, noise, table, whole};
 use crate::harness::{Outcome, Target, ensure};
 use alloc::vec::Vec;
 use half::f16;
@@ -157,16 +158,31 @@ mod kernels {
     }
 }
 
+/// Calls `check` with each piece of the edge integers of this width, and the place where it starts.
+fn with_integers(width: u32, small: usize, check: &dyn Fn(usize, Vec<u64>) -> Outcome) -> Outcome {
+    let mut pairs = edge_pairs(width, small, |bits| bits).enumerate();
+    pairs.try_for_each(|(piece, (_, n))| check(piece * small, n))
+}
+
 fn casts_between_32_bit_types(t: &Target) -> Outcome {
-    let n = edge_pairs(32, |bits| bits as u32).1;
-    twin::casts(t, PAIRS, &edge_floats(), &n, &blank(PAIRS), &blank(PAIRS))
+    with_integers(32, 20, &|start, n| {
+        let (len, edges) = (n.len(), edge_floats());
+        let (x, n) =
+            (table(len, |i| edges[(start + i) % edges.len()]), table(len, |i| n[i] as u32));
+        twin::casts(t, len, &x, &n, &blank(len), &blank(len))
+    })
 }
 
 fn casts_of_64_bit_integers(t: &Target) -> Outcome {
-    let mut n = edge_pairs(64, |bits| bits).1;
-    // Rounding these to `f64` first would give the wrong `f32`.
-    n[..2].copy_from_slice(&[(1 << 62) + (1 << 38) + 1, (1 << 63) + (1 << 39) + 1]);
-    twin::wide_casts(t, PAIRS, &edge_floats(), &n, &blank(PAIRS), &blank(PAIRS))
+    with_integers(64, 20, &|start, mut n| {
+        if start == 0 {
+            // Rounding these to `f64` first would give the wrong `f32`.
+            n[..2].copy_from_slice(&[(1 << 62) + (1 << 38) + 1, (1 << 63) + (1 << 39) + 1]);
+        }
+        let (len, edges) = (n.len(), edge_floats());
+        let x = table(len, |i| edges[(start + i) % edges.len()]);
+        twin::wide_casts(t, len, &x, &n, &blank(len), &blank(len))
+    })
 }
 
 fn casts_of_f64(t: &Target) -> Outcome {
@@ -175,8 +191,11 @@ fn casts_of_f64(t: &Target) -> Outcome {
         true => [value; 3],
         false => [value.next_down(), value, value.next_up()],
     };
-    let x: Vec<_> = edge_floats().into_iter().map(f64::from).flat_map(around).collect();
-    twin::double_casts(t, PAIRS, &x, &edge_pairs(64, |bits| bits).1, &blank(PAIRS), &blank(PAIRS))
+    with_integers(64, 12, &|start, n| {
+        let (len, edges) = (n.len(), edge_floats());
+        let value = |i: usize| around(edges[i / 3 % edges.len()].into())[i % 3];
+        twin::double_casts(t, len, &table(len, |i| value(start + i)), &n, &blank(len), &blank(len))
+    })
 }
 
 fn comparisons_with_nan(t: &Target) -> Outcome {
@@ -190,7 +209,8 @@ fn non_finite_constants(t: &Target) -> Outcome {
 }
 
 fn exact_arithmetic(t: &Target) -> Outcome {
-    twin::arithmetic(t, 300, &whole(300, 1), -1.5, &whole(300, 2))
+    let n = size(300, 130);
+    twin::arithmetic(t, n, &whole(n, 1), -1.5, &whole(n, 2))
 }
 
 /// Floats from 1 to 2 with every bit in use.
@@ -200,12 +220,13 @@ fn fractions(len: usize, seed: u32) -> Vec<f32> {
 
 /// Native targets match plain Rust to the bit, subnormals included. A GPU only comes close.
 fn strict_kernels_round_as_written(t: &Target) -> Outcome {
-    let (a, b) = (fractions(300, 1), fractions(300, 2));
+    let n = size(300, 70);
+    let (a, b) = (fractions(n, 1), fractions(n, 2));
     if !t.is_gpu() {
-        return twin::as_written(t, 300, &a, &b, &blank(300));
+        return twin::as_written(t, n, &a, &b, &blank(n));
     }
-    let mut y = t.blank(300);
-    t.run(twinned::as_written(&t.upload(&a), &t.upload(&b), &mut y), 300)?;
+    let mut y = t.blank(n);
+    t.run(twinned::as_written(&t.upload(&a), &t.upload(&b), &mut y), n)?;
     for ((a, b), got) in a.into_iter().zip(b).zip(y.read()?) {
         let want = [a * b - b * b, a + b, a / b + a / 3.0, 0.0];
         let close = got.iter().zip(want).all(|(got, want)| (got - want).abs() < 2e-3);
@@ -221,28 +242,34 @@ fn f64_keeps_its_precision(t: &Target) -> Outcome {
 
 /// Every `f16` widens exactly. Narrowing is tried on, between and beside neighbouring ones.
 fn f16_conversions(t: &Target) -> Outcome {
-    let halves = table(1 << 16, |bits| f16::from_bits(bits as u16));
-    let mut singles = edge_floats();
-    for pair in halves.windows(2).step_by(7) {
-        let tie = (pair[0].to_f32() + pair[1].to_f32()) / 2.0;
-        singles.extend([pair[0].to_f32(), tie.next_down(), tie, tie.next_up()]);
+    let convert = |halves: &[f16], singles: &[f32]| {
+        let (mut widened, mut narrowed) = (t.blank(halves.len()), t.blank(singles.len()));
+        let (inputs, units) =
+            ((t.upload(halves), t.upload(singles)), halves.len().max(singles.len()));
+        t.run(kernels::convert(&inputs.0, &inputs.1, &mut widened, &mut narrowed), units)?;
+        widened.holds_each(halves.len(), |i| halves[i].to_f32())?;
+        narrowed.holds_each(singles.len(), |i| f16::from_f32(singles[i]))
+    };
+    let half = |bits: usize| f16::from_bits(bits as u16);
+    for piece in pieces(1 << 16, 7 * 28) {
+        let singles = piece.clone().step_by(7).flat_map(|bits| {
+            let tie = (half(bits).to_f32() + half(bits + 1).to_f32()) / 2.0;
+            [half(bits).to_f32(), tie.next_down(), tie, tie.next_up()]
+        });
+        convert(&piece.map(half).collect::<Vec<_>>(), &singles.collect::<Vec<_>>())?;
     }
-    singles.extend([65_519.996, 65_520.0]);
-    let (mut widened, mut narrowed) = (t.blank(halves.len()), t.blank(singles.len()));
-    let inputs = (t.upload(&halves), t.upload(&singles));
-    t.run(kernels::convert(&inputs.0, &inputs.1, &mut widened, &mut narrowed), 1 << 16)?;
-    widened.holds(&table(halves.len(), |i| halves[i].to_f32()))?;
-    narrowed.holds(&table(singles.len(), |i| f16::from_f32(singles[i])))
+    convert(&[], &[&edge_floats()[..], &[65_519.996, 65_520.0]].concat())
 }
 
 fn f16_arithmetic(t: &Target) -> Outcome {
+    let n = size(333, 133);
     let halves = |seed| -> Vec<_> {
-        fractions(333, seed).into_iter().map(|x| f16::from_f32(200.0 * x - 290.0)).collect()
+        fractions(n, seed).into_iter().map(|x| f16::from_f32(200.0 * x - 290.0)).collect()
     };
-    let (a, b, c, mut y) = (halves(1), halves(2), f16::from_f32(0.1), t.blank(333));
-    t.run(kernels::halves(&t.upload(&a), &t.upload(&b), c, &mut y), 333)?;
-    y.holds(&table(333, |i| {
+    let (a, b, c, mut y) = (halves(1), halves(2), f16::from_f32(0.1), t.blank(n));
+    t.run(kernels::halves(&t.upload(&a), &t.upload(&b), c, &mut y), n)?;
+    y.holds_each(n, |i| {
         let (a, b) = (a[i], b[i]);
         [a + b, a - c, a * b, -a, if a < b { c } else { f16::ONE }]
-    }))
+    })
 }

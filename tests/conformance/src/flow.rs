@@ -3,6 +3,7 @@
 use crate::harness::values::{below, blank, noise, table};
 use crate::harness::{Outcome, Target};
 use alloc::vec;
+use alloc::vec::Vec;
 
 cases![
     nested_branches,
@@ -403,17 +404,17 @@ type Twin = fn(&Target, usize, &[u32], u32, &[u32]) -> Outcome;
 fn diverge(t: &Target, twin: Twin) -> Outcome {
     const UNITS: usize = 200;
     const LEN: usize = 256;
-    let inputs = [
-        vec![0; LEN],
-        vec![15; LEN],
-        table(LEN, |i| if i % 67 == 63 { 13 } else { 2 }),
-        table(LEN, |i| if i % 64 == 0 { 0 } else { 9 }),
-        table(LEN, |i| (i / 16) as u32),
-        below(16, LEN, 1),
+    let inputs: [fn() -> Vec<u32>; 6] = [
+        || vec![0; LEN],
+        || vec![15; LEN],
+        || table(LEN, |i| if i % 67 == 63 { 13 } else { 2 }),
+        || table(LEN, |i| if i % 64 == 0 { 0 } else { 9 }),
+        || table(LEN, |i| (i / 16) as u32),
+        || below(16, LEN, 1),
     ];
-    for (number, x) in inputs.iter().enumerate() {
+    for (number, x) in inputs.iter().map(|make| make()).enumerate() {
         for p in [0, 1, 2, 5, 8] {
-            let outcome = twin(t, UNITS, x, p, &blank(LEN));
+            let outcome = twin(t, UNITS, &x, p, &blank(LEN));
             outcome.map_err(|failure| failure.within(format_args!("input {number}")))?;
         }
     }

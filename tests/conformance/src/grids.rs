@@ -1,5 +1,6 @@
 //! Ids, in groups and grids of every shape.
 
+use crate::harness::room::{IS_SMALL, size};
 use crate::harness::values::{blank, lengths, noise};
 use crate::harness::{Outcome, Target};
 use alloc::vec;
@@ -11,7 +12,7 @@ cases![
     wrapped_stencil,
     clamped_stencil,
     narrow_groups_over_an_image,
-    more_groups_than_one_dispatch,
+    more_groups_than_one_dispatch: large,
 ];
 
 #[kernlet_twin::twin]
@@ -91,19 +92,36 @@ fn groups_of_one(t: &Target) -> Outcome {
 }
 
 fn ids_in_odd_groups(t: &Target) -> Outcome {
-    let grids = [[1, 1, 1], [10, 3, 1], [11, 4, 1], [35, 7, 2], [1, 20, 1], [5, 0, 1]];
-    grids.into_iter().try_for_each(|grid| twin::ids_10_3(t, grid, &blank(4 * 40 * 9 * 2)))
+    let grids = [
+        [1, 1, 1],
+        [10, 3, 1],
+        [11, 4, 1],
+        [size(35, 1), size(7, 4), 2],
+        [1, size(20, 10), 1],
+        [5, 0, 1],
+    ];
+    let y = blank(4 * size(40 * 9 * 2, 120));
+    grids.into_iter().try_for_each(|grid| twin::ids_10_3(t, grid, &y))
 }
 
 fn ids_in_three_dimensions(t: &Target) -> Outcome {
-    let grids = [[1, 1, 1], [8, 8, 2], [9, 17, 5], [24, 1, 3], [3, 3, 0]];
-    grids.into_iter().try_for_each(|grid| twin::ids_8_8_2(t, grid, &blank(16 * 24 * 6)))
+    let grids = [
+        [1, 1, 1],
+        [8, 8, 2],
+        [9, size(17, 1), size(5, 1)],
+        [1, 9, 1],
+        [size(24, 1), 1, 3],
+        [3, 3, 0],
+    ];
+    let y = blank(size(16 * 24 * 6, 256));
+    grids.into_iter().try_for_each(|grid| twin::ids_8_8_2(t, grid, &y))
 }
 
 /// Runs `check` on images of awkward widths and heights.
 fn with_images(check: impl Fn(usize, usize) -> Outcome) -> Outcome {
-    let sizes = [(1, 1), (1, 9), (2, 2), (7, 5), (16, 16), (33, 17), (64, 3), (67, 19), (193, 4)];
-    sizes.into_iter().try_for_each(|(w, h)| check(w, h))
+    let sizes = [(1, 1), (1, 9), (2, 2), (7, 5), (16, 16), (17, 17), (64, 3), (67, 4)];
+    let large = [(33, 17), (67, 19), (193, 4)].into_iter().filter(|_| !IS_SMALL);
+    sizes.into_iter().chain(large).try_for_each(|(w, h)| check(w, h))
 }
 
 fn wrapped_stencil(t: &Target) -> Outcome {

@@ -1,5 +1,6 @@
 //! Indices that are contiguous across neighbouring units only some of the time.
 
+use crate::harness::room::size;
 use crate::harness::values::{SOME_LENGTHS, below, blank, lengths, noise, table};
 use crate::harness::{Outcome, Target};
 
@@ -247,7 +248,7 @@ fn every_length(t: &Target) -> Outcome {
     lengths().try_for_each(|n| twin::accumulate(t, n, &noise(n, 1), &noise(n, 2)))?;
     // The grid may be far larger than the data, or smaller.
     twin::accumulate(t, 1000, &noise(10, 1), &noise(10, 2))?;
-    twin::accumulate(t, 65, &noise(300, 1), &noise(300, 2))
+    twin::accumulate(t, 65, &noise(size(300, 150), 1), &noise(size(300, 150), 2))
 }
 
 fn guards_of_every_form(t: &Target) -> Outcome {
@@ -272,17 +273,18 @@ fn reversed(t: &Target) -> Outcome {
 
 fn strided(t: &Target) -> Outcome {
     for n in SOME_LENGTHS {
-        for stride in [0, 1, 2, 7] {
-            twin::strided(t, n, &noise(7 * n + 128, 1), stride, &blank(2 * n))?;
+        for stride in [0, 1, 2, size(7, 3)] {
+            twin::strided(t, n, &noise(size(7, 3) * n + 128, 1), stride, &blank(2 * n))?;
         }
     }
     Ok(())
 }
 
 fn rows_and_columns(t: &Target) -> Outcome {
-    let x = noise(4000, 1);
+    let n = size(997, 131);
+    let x = noise(4 * n + 12, 1);
     let widths = [1, 2, 7, 8, 31, 63, 64, 65, 97, 128, 331, 2000];
-    widths.into_iter().try_for_each(|width| twin::rows(t, 997, &x, width, &blank(997)))
+    widths.into_iter().try_for_each(|width| twin::rows(t, n, &x, width, &blank(n)))
 }
 
 fn negative_offsets(t: &Target) -> Outcome {
@@ -303,9 +305,10 @@ fn narrow_indices_wrap(t: &Target) -> Outcome {
 }
 
 fn ids_near_overflow(t: &Target) -> Outcome {
+    let n = size(128, 64);
     let edges = [0, 5, 970, 0x7fff_ffd0, 0x8000_0000, 0x8000_0005, 0xffff_fc00, 0xffff_ffdb, !0];
     for (start, limit) in edges.into_iter().flat_map(|start| edges.map(|limit| (start, limit))) {
-        twin::near_overflow(t, 128, start, limit, &blank(5 * 128))?;
+        twin::near_overflow(t, n, start, limit, &blank(5 * n))?;
     }
     Ok(())
 }
@@ -313,7 +316,7 @@ fn ids_near_overflow(t: &Target) -> Outcome {
 fn gather_and_scatter(t: &Target) -> Outcome {
     for n in SOME_LENGTHS {
         let (mut order, keys) = (table(n, |i| i as u32), noise::<u32>(n, 3));
-        order.sort_by_key(|&i| keys[i as usize]);
+        order.sort_unstable_by_key(|&i| keys[i as usize]);
         twin::permute(t, n, &noise(n, 1), &order, &blank(n), &noise(n, 2))?;
     }
     Ok(())
@@ -336,7 +339,7 @@ fn grid_stride_loop(t: &Target) -> Outcome {
 }
 
 fn narrow_stores_keep_their_neighbours(t: &Target) -> Outcome {
-    lengths().chain([20_001]).try_for_each(|n| {
+    lengths().chain([size(20_001, 203)]).try_for_each(|n| {
         twin::narrow_stores(t, n, &noise(n, 1), &noise(n, 2), &noise(n, 3), &noise(3 * n, 4))
     })
 }

@@ -1,6 +1,6 @@
 //! Every integer type with every operator and method, on edge values.
 
-use crate::harness::values::{PAIRS, blank, edge_pairs, table};
+use crate::harness::values::{blank, edge_pairs};
 use crate::harness::{Outcome, Target};
 
 cases![
@@ -20,7 +20,7 @@ cases![
 /// an argument that is neither 0 nor -1. It does so once with operands that differ between
 /// neighbouring units, and once with operands that a whole group shares.
 ///
-/// A wrong element `[n]` is operation number `n / PAIRS`, counting from 0.
+/// A wrong element `[n]` is operation number `n / left.len()`, counting from 0.
 macro_rules! operations {
     ($case:ident, $module:ident, $t:ident, |$a:ident, $b:ident, $d:ident| $($operation:expr,)*) => {
         mod $module {
@@ -54,12 +54,13 @@ macro_rules! operations {
         }
 
         fn $case(t: &Target) -> Outcome {
-            let (a, b) = edge_pairs($t::BITS, |bits| bits as $t);
-            let y = blank(PAIRS * [$(stringify!($operation)),*].len());
-            for d in [1, 7, 64, $t::MAX - 1, (!0 << ($t::BITS - 1)), !2] {
-                $module::varying(t, PAIRS, &a, &b, d, &y)?;
-            }
-            $module::uniform(t, PAIRS, &a, &b, 7, &y)
+            edge_pairs($t::BITS, 24 / size_of::<$t>(), |bits| bits as $t).try_for_each(|(a, b)| {
+                let y = blank(a.len() * [$(stringify!($operation)),*].len());
+                for d in [1, 7, 64, $t::MAX - 1, (!0 << ($t::BITS - 1)), !2] {
+                    $module::varying(t, a.len(), &a, &b, d, &y)?;
+                }
+                $module::uniform(t, a.len(), &a, &b, 7, &y)
+            })
         }
     };
 }
@@ -184,24 +185,28 @@ mod kernels {
 }
 
 fn usize_has_32_bits(t: &Target) -> Outcome {
-    let ((left, right), mut y) = (edge_pairs(32, |bits| bits as u32), t.blank(PAIRS));
-    t.run(kernels::sizes(&t.upload(&left), &t.upload(&right), &mut y), PAIRS)?;
-    y.holds(&table(PAIRS, |i| {
-        let (a, b) = (left[i], right[i]);
-        let (zeros, cast) = (a.leading_zeros() + (a << b >> 31), u32::MAX - a as i8 as u32 / 3);
-        [(a + b) / 2, (a - b) >> 4, a * b % 1000, a.saturating_add(b), zeros, cast]
-    }))
+    edge_pairs(32, 70, |bits| bits as u32).try_for_each(|(left, right)| {
+        let mut y = t.blank(left.len());
+        t.run(kernels::sizes(&t.upload(&left), &t.upload(&right), &mut y), left.len())?;
+        y.holds_each(left.len(), |i| {
+            let (a, b) = (left[i], right[i]);
+            let (zeros, cast) = (a.leading_zeros() + (a << b >> 31), u32::MAX - a as i8 as u32 / 3);
+            [(a + b) / 2, (a - b) >> 4, a * b % 1000, a.saturating_add(b), zeros, cast]
+        })
+    })
 }
 
 /// These need no 64-bit integers, so they work on every GPU.
 fn fixed_point(t: &Target) -> Outcome {
-    let ((left, right), mut y) = (edge_pairs(32, |bits| bits as i32), t.blank(PAIRS));
-    t.run(kernels::multiply_fixed(&t.upload(&left), &t.upload(&right), &mut y), PAIRS)?;
-    y.holds(&table(PAIRS, |i| {
-        let (a, b) = (left[i], right[i]);
-        let q15 = (i64::from(a as i16) * i64::from(b as i16) + (1 << 14)) >> 15;
-        let signed = (i64::from(a) * i64::from(b)) >> 32;
-        let unsigned = (u64::from(a as u32) * u64::from(b as u32)) >> 32;
-        [q15.min(32767) as i32, signed as i32, unsigned as i32]
-    }))
+    edge_pairs(32, 70, |bits| bits as i32).try_for_each(|(left, right)| {
+        let mut y = t.blank(left.len());
+        t.run(kernels::multiply_fixed(&t.upload(&left), &t.upload(&right), &mut y), left.len())?;
+        y.holds_each(left.len(), |i| {
+            let (a, b) = (left[i], right[i]);
+            let q15 = (i64::from(a as i16) * i64::from(b as i16) + (1 << 14)) >> 15;
+            let signed = (i64::from(a) * i64::from(b)) >> 32;
+            let unsigned = (u64::from(a as u32) * u64::from(b as u32)) >> 32;
+            [q15.min(32767) as i32, signed as i32, unsigned as i32]
+        })
+    })
 }

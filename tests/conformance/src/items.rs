@@ -1,5 +1,6 @@
 //! Helpers, constants, generic kernels, and imports from other modules and crates.
 
+use crate::harness::room::size;
 use crate::harness::values::{below, blank, noise, table, whole};
 use crate::harness::{Outcome, Target, same};
 
@@ -161,7 +162,8 @@ fn helpers_take_slices_and_references(t: &Target) -> Outcome {
 }
 
 fn constants_and_tables(t: &Target) -> Outcome {
-    twin::tables(t, 200, &noise(200, 1), &blank(200), &blank(200))
+    let n = size(200, 100);
+    twin::tables(t, n, &noise(n, 1), &blank(n), &blank(n))
 }
 
 fn tuples(t: &Target) -> Outcome {

@@ -1,5 +1,6 @@
 //! Buffers and launches at their limits, and one after another.
 
+use crate::harness::room::size;
 use crate::harness::values::{blank, noise, table, whole};
 use crate::harness::{Failure, Outcome, Target};
 use kernlet::{Error, Limit};
@@ -90,7 +91,7 @@ mod rounding {
 }
 
 fn fir_filter(t: &Target) -> Outcome {
-    for (len, count) in [(1, 1), (63, 8), (64, 0), (1024, 8), (1000, 33)] {
+    for (len, count) in [(1, 1), (63, 8), (64, 0), (size(1024, 128), 8), (size(1000, 200), 33)] {
         let (x, taps, mut y) = (whole(len + count.max(1) - 1, 1), whole(count, 2), t.blank(len));
         t.run(filters::fir(&t.upload(&x), &t.upload(&taps), 2.0, &mut y), len)?;
         y.holds(&table(len, |i| 2.0 * (0..count).map(|k| x[i + k] * taps[k]).sum::<f32>()))?;
@@ -167,11 +168,12 @@ fn refused_launch_loses_nothing(t: &Target) -> Outcome {
 }
 
 fn launches_take_effect_in_order(t: &Target) -> Outcome {
-    let (mut from, mut to) = (noise::<u32>(333, 1), noise::<u32>(333, 2));
+    let n = size(333, 133);
+    let (mut from, mut to) = (noise::<u32>(n, 1), noise::<u32>(n, 2));
     let (mut x, mut y) = (t.upload(&from), t.upload(&to));
     for shift in 0..300 {
-        t.run(kernels::step(&x, shift, &mut y), 333)?;
-        to = table(333, |i| 3 * from[(i + shift) % 333] + to[i]);
+        t.run(kernels::step(&x, shift, &mut y), n)?;
+        to = table(n, |i| 3 * from[(i + shift) % n] + to[i]);
         (x, y, from, to) = (y, x, to, from);
     }
     x.holds(&from)
@@ -179,7 +181,7 @@ fn launches_take_effect_in_order(t: &Target) -> Outcome {
 
 /// Large enough to be shared out over threads, with a ragged end.
 fn large_launch(t: &Target) -> Outcome {
-    let n = if cfg!(target_os = "none") { 50_003 } else { 1_000_003 };
+    let n = if cfg!(target_os = "none") { size(50_003, 259) } else { 1_000_003 };
     twin::step(t, n, &noise(n, 1), 12_345, &noise(n, 2))?;
     twin::add(t, n, &noise(n, 1), &noise(n, 2), &blank(n))
 }

@@ -30,26 +30,28 @@ mod windows;
 
 pub use harness::{Case, Target, Verdict};
 
+/// The cases of each module. Firmware picks from them at build time, and links only those.
+pub const MODULES: &[&[Case]] = &[
+    atomics::CASES,
+    barriers::CASES,
+    collectives::CASES,
+    faults::CASES,
+    floats::CASES,
+    flow::CASES,
+    grids::CASES,
+    indexing::CASES,
+    integers::CASES,
+    items::CASES,
+    launches::CASES,
+    math::CASES,
+    regions::CASES,
+    structs::CASES,
+    sums::CASES,
+    syntax::CASES,
+    windows::CASES,
+];
+
 /// Every case.
 pub fn cases() -> impl Iterator<Item = &'static Case> {
-    let modules: &[&[Case]] = &[
-        atomics::CASES,
-        barriers::CASES,
-        collectives::CASES,
-        faults::CASES,
-        floats::CASES,
-        flow::CASES,
-        grids::CASES,
-        indexing::CASES,
-        integers::CASES,
-        items::CASES,
-        launches::CASES,
-        math::CASES,
-        regions::CASES,
-        structs::CASES,
-        sums::CASES,
-        syntax::CASES,
-        windows::CASES,
-    ];
-    modules.iter().copied().flatten()
+    MODULES.iter().copied().flatten()
 }

@@ -1,5 +1,6 @@
 //! Structs and vectors: as locals, as arguments, and as buffer elements.
 
+use crate::harness::room::size;
 use crate::harness::values::{noise, table, whole};
 use crate::harness::{Outcome, Target};
 use kernels::{Mixed, Particle, Pixel, Settings, Wide};
@@ -171,20 +172,21 @@ fn mixed(len: usize, seed: u32) -> alloc::vec::Vec<Mixed> {
 }
 
 fn mixed_field_sizes(t: &Target) -> Outcome {
-    let (x, old) = (mixed(131, 1), mixed(131, 2));
+    let n = size(131, 67);
+    let (x, old) = (mixed(n, 1), mixed(n, 2));
     let mut y = t.upload(&old);
-    t.run(kernels::fields(&t.upload(&x), &mut y), 131)?;
-    y.holds(&table(131, |i| {
-        let mut element = if x[i].tag < -64 { x[130 - i] } else { old[i] };
+    t.run(kernels::fields(&t.upload(&x), &mut y), n)?;
+    y.holds_each(n, |i| {
+        let mut element = if x[i].tag < -64 { x[n - 1 - i] } else { old[i] };
         element.count += x[i].tag as u32 + u32::from(x[i].colour.blue);
         element.colour.green = x[i].levels[2] as u8;
         element.levels[i % 3] -= x[i].levels[0];
         element
-    }))
+    })
 }
 
 fn three_byte_elements(t: &Target) -> Outcome {
-    for len in [1, 2, 3, 5, 64, 20_001] {
+    for len in [1, 2, 3, 5, 64, size(20_001, 333)] {
         let x = noise::<Pixel>(len, 1);
         let mut y = t.upload(&x);
         t.run(kernels::swap_channels(Pixel { red: 1, green: 2, blue: 255 }, &mut y), len)?;
@@ -212,14 +214,15 @@ fn points(len: usize, seed: u32) -> alloc::vec::Vec<Vec3<f32>> {
 }
 
 fn methods_and_arguments(t: &Target) -> Outcome {
-    let (positions, velocities) = (points(70, 1), points(70, 2));
+    let n = size(70, 40);
+    let (positions, velocities) = (points(n, 1), points(n, 2));
     let start =
-        table(70, |i| Particle { position: positions[i], velocity: velocities[i], bounces: 1 });
+        table(n, |i| Particle { position: positions[i], velocity: velocities[i], bounces: 1 });
     for bounce in [false, true] {
         let settings = Settings { bounce, steps: 6, gravity: vec3(0.25, -2.0, 0.0), weight: 200 };
         let mut particles = t.upload(&start);
-        t.run(kernels::simulate(settings, &mut particles), 70)?;
-        particles.holds(&table(70, |i| {
+        t.run(kernels::simulate(settings, &mut particles), n)?;
+        particles.holds_each(n, |i| {
             let Particle { position: mut p, velocity: mut v, mut bounces } = start[i];
             for _ in 0..6 {
                 v = vec3(v.x + 0.25, v.y - 2.0, v.z);
@@ -229,7 +232,7 @@ fn methods_and_arguments(t: &Target) -> Outcome {
                 }
             }
             Particle { position: p, velocity: v, bounces }
-        }))?;
+        })?;
     }
     Ok(())
 }
@@ -244,14 +247,14 @@ fn structs_in_group_memory(t: &Target) -> Outcome {
 fn vector_arithmetic(t: &Target) -> Outcome {
     let (x, a, mut y) = (points(100, 1), vec3(1.0, -2.0, 3.0), t.blank(100));
     t.run(kernels::geometry(&t.upload(&x), a, &mut y), 100)?;
-    y.holds(&table(100, |i| {
+    y.holds_each(100, |i| {
         let p = x[i];
         let cross = [p.y * a.z - p.z * a.y, p.z * a.x - p.x * a.z, p.x * a.y - p.y * a.x];
         let q = [cross[0] - 2.0 * p.x, cross[1] - 2.0 * p.y, cross[2] - 2.0 * p.z];
         let q = if p.x > 0.0 { [-q[0] * a.x, -q[1] * a.y, -q[2] * a.z] } else { q };
         let dot = p.x * a.x + p.y * a.y + p.z * a.z;
         vec4(q[0] / 2.0, q[1] / 2.0, (q[2] + 1.0) / 2.0, dot / 2.0)
-    }))
+    })
 }
 
 fn integer_vectors(t: &Target) -> Outcome {

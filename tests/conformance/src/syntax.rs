@@ -1,6 +1,7 @@
 //! The less common corners of the language: patterns, iterators, slice methods and traits.
 
-use crate::harness::values::{PAIRS, below, blank, edge_pairs, noise};
+use crate::harness::room::size;
+use crate::harness::values::{below, blank, edge_pairs, noise};
 use crate::harness::{Outcome, Target};
 
 cases![patterns, iterators, slice_methods, chosen_references, traits, rarer_integer_methods];
@@ -170,7 +171,8 @@ fn iterators(t: &Target) -> Outcome {
 }
 
 fn slice_methods(t: &Target) -> Outcome {
-    twin::slice_methods(t, 96, &below(16, 112, 1), &noise(8 * 96, 2))
+    let n = size(96, 48);
+    twin::slice_methods(t, n, &below(16, 112, 1), &noise(8 * n, 2))
 }
 
 fn chosen_references(t: &Target) -> Outcome {
@@ -182,6 +184,7 @@ fn traits(t: &Target) -> Outcome {
 }
 
 fn rarer_integer_methods(t: &Target) -> Outcome {
-    let (left, right) = edge_pairs(32, |bits| bits as i32);
-    twin::rarer(t, PAIRS, &left, &right, &blank(PAIRS))
+    let mut pairs = edge_pairs(32, 32, |bits| bits as i32);
+    pairs
+        .try_for_each(|(left, right)| twin::rarer(t, left.len(), &left, &right, &blank(left.len())))
 }

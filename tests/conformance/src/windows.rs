@@ -1,5 +1,6 @@
 //! Rows that a loop moves along one element at a time, and rows that only look as if it did.
 
+use crate::harness::room::size;
 use crate::harness::values::{blank, noise};
 use crate::harness::{Outcome, Target};
 
@@ -43,7 +44,7 @@ mod kernels {
 }
 
 fn sliding(t: &Target) -> Outcome {
-    for (n, side) in [(64, 1), (64, 2), (200, 0), (200, 3), (333, 18)] {
+    for (n, side) in [(64, 1), (64, 2), (200, 0), (size(200, 70), 3), (size(333, 9), 18)] {
         let len = (n + side - 1) * side;
         twin::patch(t, n, &noise(len, 1), &noise(len, 2), n + side - 1, side, &blank(n))?;
     }

@@ -6,6 +6,7 @@
 mod data;
 mod outcome;
 pub mod plain;
+pub mod room;
 mod target;
 pub mod values;
 
@@ -17,18 +18,20 @@ pub use target::Target;
 use alloc::string::{String, ToString};
 use kernlet::Error;
 
-/// Defines the module's `CASES` from the names of its functions.
+/// Defines the module's `CASES` from the names of its functions. `name: large` marks a case.
 macro_rules! cases {
-    ($($case:ident),* $(,)?) => {
+    ($($case:ident $(: $mark:ident)?),* $(,)?) => {
         pub(crate) const CASES: &[$crate::Case] =
-            &[$($crate::Case::new(concat!(module_path!(), "::", stringify!($case)), $case)),*];
+            &[$($crate::Case::new(concat!(module_path!(), "::", stringify!($case)), $case)$(.$mark())?),*];
     };
 }
 
 /// One test, which can run on any target.
+#[derive(Clone, Copy)]
 pub struct Case {
     path: &'static str,
     body: fn(&Target) -> Outcome,
+    is_large: bool,
 }
 
 /// How a case ended.
@@ -44,12 +47,22 @@ pub enum Verdict {
 impl Case {
     /// A case whose function has this path.
     pub const fn new(path: &'static str, body: fn(&Target) -> Outcome) -> Self {
-        Self { path, body }
+        Self { path, body, is_large: false }
     }
 
     /// Its module and function, such as `barriers::tree_sum`.
     pub fn name(&self) -> &'static str {
         self.path.split_once("::").map_or(self.path, |(_crate, name)| name)
+    }
+
+    /// Whether its data cannot be made to fit in 16 KiB.
+    pub const fn is_large(&self) -> bool {
+        self.is_large
+    }
+
+    /// Marks it as [large](Self::is_large).
+    pub const fn large(self) -> Self {
+        Self { is_large: true, ..self }
     }
 
     /// Runs it.

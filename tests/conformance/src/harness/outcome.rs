@@ -27,6 +27,8 @@ impl Failure {
     }
 
     /// Says what the case was doing.
+    #[cold]
+    #[inline(never)]
     pub fn within(self, context: impl fmt::Display) -> Self {
         Self { message: format!("{context}: {}", self.message), ..self }
     }
@@ -39,6 +41,7 @@ impl Failure {
 
 impl From<Error> for Failure {
     #[track_caller]
+    #[inline(never)]
     fn from(error: Error) -> Self {
         let failure = Self::new(&error);
         Self { error: Some(Box::new(error)), ..failure }
@@ -60,12 +63,23 @@ pub fn ensure(condition: bool, message: fmt::Arguments<'_>) -> Outcome {
 /// Fails unless the elements are equal. One NaN is as good as another.
 #[track_caller]
 pub fn same<T: PartialEq + Debug>(got: &[T], want: &[T]) -> Outcome {
-    let (len, wanted) = (got.len(), want.len());
-    ensure(len == wanted, format_args!("got {len} elements, not {wanted}"))?;
     let is_nan = |value: &T| value.ne(value);
-    let differs = |&i: &usize| got[i] != want[i] && !(is_nan(&got[i]) && is_nan(&want[i]));
-    let describe = |i: usize| format!("[{i}] is {:?}, not {:?}", got[i], want[i]);
-    let first: Vec<_> = (0..len).filter(differs).take(6).map(describe).collect();
-    let wrong = (0..len).filter(differs).count();
-    ensure(wrong == 0, format_args!("{wrong} of {len} are wrong: {}", first.join("; ")))
+    let differs = |i: usize| got[i] != want[i] && !(is_nan(&got[i]) && is_nan(&want[i]));
+    none_differ(got.len(), want.len(), &differs, &|i| (&got[i], &want[i]))
+}
+
+/// The part of [`same`] that is compiled once for all types.
+#[track_caller]
+#[inline(never)]
+fn none_differ<'a>(
+    len: usize,
+    wanted: usize,
+    differs: &dyn Fn(usize) -> bool,
+    pair: &dyn Fn(usize) -> (&'a dyn Debug, &'a dyn Debug),
+) -> Outcome {
+    ensure(len == wanted, format_args!("got {len} elements, not {wanted}"))?;
+    let wrong = || (0..len).filter(|&i| differs(i));
+    let describe = |i: usize| format!("[{i}] is {:?}, not {:?}", pair(i).0, pair(i).1);
+    let (count, first) = (wrong().count(), wrong().take(6).map(describe).collect::<Vec<_>>());
+    ensure(count == 0, format_args!("{count} of {len} are wrong: {}", first.join("; ")))
 }

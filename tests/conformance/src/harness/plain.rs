@@ -53,21 +53,21 @@ pub struct Unit {
     pub group_size: Id,
 }
 
-/// Every unit of a grid that is rounded up to whole groups, one group after another.
-pub fn units(grid: impl Extent, group: impl Extent) -> impl Iterator<Item = Unit> {
-    let (grid, size) = (grid.axes(), group.axes());
+/// Visits every unit of a grid that is rounded up to whole groups, one group after another.
+#[inline(never)]
+pub fn each_unit(grid: [usize; 3], size: [usize; 3], visit: &mut dyn FnMut(Unit)) {
     let group_count = Id::new(core::array::from_fn(|axis| grid[axis].div_ceil(size[axis])));
     let group_size = Id::new(size);
-    group_count.places().flat_map(move |group| {
-        group_size.places().enumerate().map(move |(local_index, local)| {
+    for group in group_count.places() {
+        for (local_index, local) in group_size.places().enumerate() {
             let global = Id {
                 x: group.x * group_size.x + local.x,
                 y: group.y * group_size.y + local.y,
                 z: group.z * group_size.z + local.z,
             };
-            Unit { global, local, local_index, group, group_count, group_size }
-        })
-    })
+            visit(Unit { global, local, local_index, group, group_count, group_size });
+        }
+    }
 }
 
 /// The kernel language's `Atomic`, for units that run one after another.

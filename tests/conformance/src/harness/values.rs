@@ -1,5 +1,6 @@
 //! Inputs for cases. They are the same on every run and on every target.
 
+use super::room::{pieces, size};
 use alloc::vec;
 use alloc::vec::Vec;
 use kernlet::Pod;
@@ -53,30 +54,37 @@ pub fn blank<T: Pod>(len: usize) -> Vec<T> {
 
 /// Every length up to a little over the widest batch of lanes, then some around larger multiples.
 pub fn lengths() -> impl Iterator<Item = usize> {
-    (0..=70).chain([127, 128, 129, 200, 256, 333, 1031])
+    (0..=70).chain([127, 128, 129, 200, 256, 333, 1031]).filter(|&n| n <= size(n, 129))
 }
 
 /// A few awkward lengths, none of them zero.
-pub const SOME_LENGTHS: [usize; 10] = [1, 2, 7, 31, 33, 64, 65, 100, 193, 517];
+pub const SOME_LENGTHS: [usize; 10] = [1, 2, 7, 31, 33, 64, 65, 100, size(193, 9), size(517, 67)];
 
 /// How many pairs [`edge_pairs`] gives.
-pub const PAIRS: usize = 1000;
+const PAIRS: usize = 1000;
 
 /// Left and right operands for integers this many bits wide: every pair of edge values, and then
-/// scrambled values of every magnitude. `narrow` keeps the low bits.
-pub fn edge_pairs<T>(width: u32, narrow: impl Fn(u64) -> T) -> (Vec<T>, Vec<T>) {
+/// scrambled values of every magnitude. `narrow` keeps the low bits. They come in [`pieces`].
+pub fn edge_pairs<T>(
+    width: u32,
+    small_piece: usize,
+    narrow: fn(u64) -> T,
+) -> impl Iterator<Item = (Vec<T>, Vec<T>)> {
     let (sign, half, width) = (1u64 << (width - 1), 1u64 << (width / 2), u64::from(width));
     let small = [0, 1, 2, 3, 7, 100, width - 1, width, width + 1, half - 1, half];
     let large = [sign / 2, sign - 2, sign - 1, sign, sign + 1, u64::MAX / 3];
     let negative = [1, 2, 3, 7, 100, width, half].map(u64::wrapping_neg);
     let edges = [&small[..], &large, &negative].concat();
-    let operand = |i: usize, edge: usize, seed: u64| {
+    let count = edges.len();
+    let operand = move |i: usize, edge: usize, seed: u64| {
         let bits = scramble(seed + i as u64);
         let random = (bits as i64 >> (64 - width) >> (bits % width)) as u64;
-        narrow(if i < edges.len().pow(2) { edges[edge] } else { random })
+        narrow(if i < count * count { edges[edge] } else { random })
     };
-    let left = table(PAIRS, |i| operand(i, i / edges.len(), 0));
-    (left, table(PAIRS, |i| operand(i, i % edges.len(), 1 << 32)))
+    pieces(PAIRS, small_piece).map(move |piece| {
+        let left = piece.clone().map(|i| operand(i, i / count, 0)).collect();
+        (left, piece.map(|i| operand(i, i % count, 1 << 32)).collect())
+    })
 }
 
 /// Floats at the edges of each integer type and of `f32`, with both signs. None is subnormal.

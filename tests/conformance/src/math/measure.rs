@@ -79,32 +79,32 @@ fn spread(n: u64) -> f64 {
 }
 
 /// The arguments to try. The first batches hold only ordinary ones, and later ones a mixture.
-pub fn inputs<T: Width>(function: &Function) -> (Vec<T>, Vec<T>) {
+pub fn inputs<T: Width>(function: &Function) -> impl Iterator<Item = (T, T)> {
     let (low, high) = function.range;
     let digits = -libm::log2(T::EPSILON);
     let powers = libm::log2(T::MAX) + digits;
-    let mut pairs = Vec::new();
-    for n in 0..SAMPLES {
+    let ordinary = (0..SAMPLES).map(move |n| {
         let x = low + (high - low) * (n as f64 + spread(n).abs()) / SAMPLES as f64;
-        pairs.push((x, 8.0 * spread(!n)));
-    }
-    for n in (0..SAMPLES).map(|n| n * 8) {
+        (x, 8.0 * spread(!n))
+    });
+    let mixed = (0..SAMPLES).map(|n| n * 8).flat_map(move |n| {
         let [a, b, c, d, e] = [0, 1, 2, 3, 4].map(|k| spread(n + k));
         let near_one = 1.0 + a * libm::exp2(-digits * b.abs() * b.abs());
         let quarter_turns = libm::round(a * libm::exp2(24.0 * b.abs()));
-        pairs.extend([
+        [
             (a * libm::exp2(powers * b), c * libm::exp2(powers * d)),
             (a * libm::exp2(30.0 * b), libm::round(6.0 * c)),
             (1.5 * e, d),
             // As a power, this spans every result. Past 2^31, `libm::pow` loses digits.
             (near_one, (c * powers / libm::log2(near_one)).clamp(-2e9, 2e9)),
             (quarter_turns * FRAC_PI_2, FRAC_PI_2),
-        ]);
-    }
-    pairs.extend(awkward::<T>().into_iter().map(|x| (x, 3.0)));
+        ]
+    });
     let specials = specials::<T>();
-    pairs.extend(specials.iter().flat_map(|&x| specials.iter().map(move |&y| (x, y))));
-    pairs.into_iter().map(|(x, y)| (T::narrow(x), T::narrow(y))).unzip()
+    let count = specials.len();
+    let special = (0..count * count).map(move |n| (specials[n / count], specials[n % count]));
+    let pairs = ordinary.chain(mixed).chain(awkward::<T>().into_iter().map(|x| (x, 3.0)));
+    pairs.chain(special).map(|(x, y)| (T::narrow(x), T::narrow(y)))
 }
 
 /// How far `got` is from `want`. A wrong NaN, infinity or sign of zero is infinitely far.

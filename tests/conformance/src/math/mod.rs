@@ -4,6 +4,7 @@ mod functions;
 mod kernels;
 mod measure;
 
+use crate::harness::room::{IS_SMALL, pieces, size};
 use crate::harness::values::{scramble, table};
 use crate::harness::{Data, Failure, Outcome, Target, ensure, same};
 use alloc::format;
@@ -55,16 +56,25 @@ fn results<T: Width>(
 fn check<T: Width>(t: &Target, functions: &[Function], apply: Apply<T>) -> Outcome {
     let (mut report, mut all_within) = (String::new(), true);
     for (which, function) in functions.iter().enumerate() {
-        let (xs, ys) = measure::inputs::<T>(function);
-        let out = results(t, apply, which, &xs, &ys)?;
-        let errors = (0..xs.len()).filter_map(|i| {
-            let [x, y, got] = [xs[i], ys[i], out[i]].map(T::widen);
-            Some((measure::error::<T>(function, x, y, got, t.is_gpu())?, x, y, got))
-        });
-        let (error, x, y, got) =
-            errors.max_by(|a, b| a.0.total_cmp(&b.0)).expect("some inputs count");
+        let (mut inputs, mut worst) = (measure::inputs::<T>(function), None);
+        loop {
+            let (xs, ys): (Vec<_>, Vec<_>) = inputs.by_ref().take(size(usize::MAX, 64)).unzip();
+            if xs.is_empty() {
+                break;
+            }
+            let out = results(t, apply, which, &xs, &ys)?;
+            let errors = (0..xs.len()).filter_map(|i| {
+                let [x, y, got] = [xs[i], ys[i], out[i]].map(T::widen);
+                Some((measure::error::<T>(function, x, y, got, t.is_gpu())?, x, y, got))
+            });
+            worst = errors.chain(worst).max_by(|a, b| a.0.total_cmp(&b.0));
+        }
+        let (error, x, y, got) = worst.expect("some inputs count");
         let bound = T::bound(if t.is_gpu() { function.gpu } else { function.native });
         all_within &= error <= bound;
+        if IS_SMALL && error <= bound {
+            continue; // The whole report would not fit.
+        }
         let (name, mark) = (function.name, if error <= bound { "" } else { "OVER" });
         report +=
             &format!("\n{mark:4} {name:10} {error:.2} of {bound}: ({x:e}, {y:e}) gives {got:e}");
@@ -91,10 +101,14 @@ fn check_strict<T: Width>(t: &Target, apply: Apply<T>, digest: u64) -> Outcome {
     if t.is_gpu() {
         return Ok(());
     }
-    let xs = table(600, |n| T::narrow((n as f64 - 99.5) * [0.007, 0.17, 1e5][n % 3]));
-    let ys = table(600, |n| T::narrow((n % 41) as f64 / 4.0 - 5.0));
+    let x = |n: usize| T::narrow((n as f64 - 99.5) * [0.007, 0.17, 1e5][n % 3]);
+    let y = |n: usize| T::narrow((n % 41) as f64 / 4.0 - 5.0);
     let mut found = 0;
-    for (which, function) in FUNCTIONS[..MAIN].iter().enumerate() {
+    for (which, piece) in
+        (0..MAIN).flat_map(|which| pieces(600, 64).map(move |piece| (which, piece)))
+    {
+        let (xs, ys): (Vec<_>, Vec<_>) = piece.map(|n| (x(n), y(n))).unzip();
+        let function = &FUNCTIONS[which];
         let bits = |t: &Target| -> Outcome<Vec<u64>> {
             let out = results(t, apply, which, &xs, &ys)?.into_iter().map(T::widen);
             Ok(out.map(|x| if x.is_nan() { u64::MAX } else { x.to_bits() }).collect())
@@ -136,7 +150,10 @@ classes!(classes_f64, double, f64);
 /// Fails unless the `f32` function with this name gives exactly `want`.
 fn gives(t: &Target, name: &str, xs: &[f32], want: &[f32]) -> Outcome {
     let which = FUNCTIONS.iter().position(|function| function.name == name).expect("it is listed");
-    same(&results(t, apply!(single::apply), which, xs, xs)?, want).map_err(|f| f.within(name))
+    pieces(xs.len(), 64).try_for_each(|piece| {
+        let (xs, want) = (&xs[piece.clone()], &want[piece]);
+        same(&results(t, apply!(single::apply), which, xs, xs)?, want).map_err(|f| f.within(name))
+    })
 }
 
 fn tanh_saturates(t: &Target) -> Outcome {
@@ -155,11 +172,14 @@ fn whole_answers_are_exact(t: &Target) -> Outcome {
 }
 
 fn euclidean_quotients(t: &Target) -> Outcome {
-    let pairs = (-60..=60).flat_map(|x| [-7, -3, 1, 3, 5, 11, 41].map(|y| (x * 3, y)));
-    let (xs, ys): (Vec<_>, Vec<_>) = pairs.clone().map(|(x, y)| (x as f32, y as f32)).unzip();
-    let mut out = t.blank(xs.len());
-    t.run(other::divide(&t.upload(&xs), &t.upload(&ys), &mut out), xs.len())?;
-    out.holds(&pairs.map(|(x, y)| i32::div_euclid(x, y) as f32).collect::<Vec<_>>())
+    let pair = |n: usize| (3 * (n as i32 / 7 - 60), [-7, -3, 1, 3, 5, 11, 41][n % 7]);
+    pieces(121 * 7, 64).try_for_each(|piece| {
+        let pairs = piece.map(pair);
+        let (xs, ys): (Vec<_>, Vec<_>) = pairs.clone().map(|(x, y)| (x as f32, y as f32)).unzip();
+        let mut out = t.blank(xs.len());
+        t.run(other::divide(&t.upload(&xs), &t.upload(&ys), &mut out), xs.len())?;
+        out.holds(&pairs.map(|(x, y)| i32::div_euclid(x, y) as f32).collect::<Vec<_>>())
+    })
 }
 
 fn powers_that_vary(t: &Target) -> Outcome {

@@ -57,6 +57,9 @@ fn take_group(function: &mut ItemFn) -> Option<Expr> {
 #[derive(Default)]
 struct Argument {
     parameter: TokenStream,
+    /// What a failure says of it: part of a format string, and the value for that.
+    label: String,
+    shown: TokenStream,
     before: TokenStream,
     to_kernel: TokenStream,
     to_plain: TokenStream,
@@ -70,7 +73,8 @@ fn argument(input: &FnArg) -> Argument {
     let Type::Reference(reference) = &**ty else {
         return Argument {
             parameter: quote!(#name: #ty),
-            before: quote!(__context += &::alloc::format!(", {} = {:?}", stringify!(#name), #name);),
+            label: format!(", {name} = {{:?}}"),
+            shown: quote!(#name),
             to_kernel: quote!(#name),
             to_plain: quote!(#name),
             ..Argument::default()
@@ -78,12 +82,13 @@ fn argument(input: &FnArg) -> Argument {
     };
     let Type::Slice(slice) = &*reference.elem else { panic!("a reference to a slice") };
     let (element, data) = (&slice.elem, format_ident!("__{name}_data"));
-    let describe =
-        quote!(__context += &::alloc::format!(", {}.len() = {}", stringify!(#name), #name.len()););
+    let (label, shown) = (format!(", {name}.len() = {{}}"), quote!(#name.len()));
     if reference.mutability.is_none() {
         return Argument {
             parameter: quote!(#name: #ty),
-            before: quote!(#describe let #data = __target.upload(#name);),
+            label,
+            shown,
+            before: quote!(let #data = __target.upload(#name);),
             to_kernel: quote!(&#data),
             to_plain: quote!(#name),
             ..Argument::default()
@@ -96,8 +101,9 @@ fn argument(input: &FnArg) -> Argument {
     };
     Argument {
         parameter: quote!(#name: &[#value]),
+        label,
+        shown,
         before: quote! {
-            #describe
             let mut #data = __target.upload(#name);
             let mut #name = #name.to_vec();
         },
@@ -115,7 +121,9 @@ fn comparison(module: &syn::Ident, kernel: &ItemFn, group: &Expr) -> ItemFn {
     let part = |pick: fn(&Argument) -> &TokenStream| arguments.iter().map(pick);
     let (parameters, before) = (part(|a| &a.parameter), part(|a| &a.before));
     let (to_kernel, to_plain) = (part(|a| &a.to_kernel), part(|a| &a.to_plain));
-    let after = part(|a| &a.after);
+    let (after, shown) = (part(|a| &a.after), part(|a| &a.shown));
+    let labels: String = arguments.iter().map(|argument| &*argument.label).collect();
+    let context = format!("`{name}` over {{:?}}{labels}");
     parse_quote! {
         #(#attrs)*
         pub fn #name(
@@ -134,17 +142,17 @@ fn comparison(module: &syn::Ident, kernel: &ItemFn, group: &Expr) -> ItemFn {
                 #block
             }
             let __grid = __grid.axes();
-            let mut __context = ::alloc::format!("`{}` over {:?}", stringify!(#name), __grid);
             #(#before)*
             let mut compare = || -> crate::harness::Outcome {
                 __target.run(super::#module::#name(#(#to_kernel),*), __grid)?;
-                for __unit in crate::harness::plain::units(__grid, #group) {
-                    plain(__unit, #(#to_plain),*);
-                }
+                let __group = crate::harness::Extent::axes(#group);
+                crate::harness::plain::each_unit(__grid, __group, &mut |__unit| {
+                    plain(__unit, #(#to_plain),*)
+                });
                 #(#after)*
                 Ok(())
             };
-            compare().map_err(|failure| failure.within(&__context))
+            compare().map_err(|failure| failure.within(format_args!(#context, __grid, #(#shown),*)))
         }
     }
 }

@@ -3,34 +3,47 @@
 #![no_std]
 #![no_main]
 
+mod part;
+
 use defmt::{error, info};
 use kernlet::Simd;
-use kernlet_conformance::{Target, Verdict, cases};
+use kernlet_conformance::{Target, Verdict};
 
 board::main!(main);
 
 fn main() -> bool {
-    board::with_heap::<{ 12 << 20 }>(run)
+    board::with_heap::<{ if board::IS_SMALL { 9 << 10 } else { 12 << 20 } }>(run)
 }
 
 fn run() -> bool {
     // Running this image on 64-bit Arm is what tests the NEON lanes.
     assert_eq!(Simd::Neon.is_available(), cfg!(target_arch = "aarch64"));
 
+    if cfg!(feature = "enlarged") {
+        for case in &part::CASES {
+            defmt::warn!("{=str} does not fit a real micro:bit, and runs only here", case.name());
+        }
+    }
+
     let mut passed = true;
     for simd in Simd::available() {
-        info!("target: slices, {}", defmt::Display2Format(&simd));
-        passed &= run_all(&Target::Slices(simd));
+        let name = if simd == Simd::Neon { "slices, NEON" } else { "slices, scalar" };
+        passed &= run_all(name, &Target::Slices(simd));
     }
-    info!("target: the CPU device");
-    passed & run_all(&Target::Cpu(kernlet::cpu()))
+    let device = kernlet::cpu();
+    // Only the last debug message is shown, and that must be the case's name.
+    device.logger().redirect(Some(&|_| ()));
+    passed & run_all("the CPU device", &Target::Cpu(device))
 }
 
-fn run_all(target: &Target) -> bool {
+fn run_all(name: &str, target: &Target) -> bool {
     let (mut passed, mut failed) = (0u32, 0u32);
-    for case in cases() {
+    for case in &part::CASES {
         // The name comes first, so that the log shows which case hung or crashed.
-        defmt::debug!("running {=str}", case.name());
+        defmt::debug!("running {=str} on {=str}", case.name(), name);
+        if let Target::Cpu(device) = target {
+            defmt::unwrap!(device.trim());
+        }
         match case.run(target) {
             Verdict::Passed => {
                 passed += 1;
@@ -41,6 +54,6 @@ fn run_all(target: &Target) -> bool {
         }
         failed += 1;
     }
-    info!("{} passed, {} failed", passed, failed);
+    info!("{=str}: {} passed, {} failed", name, passed, failed);
     passed > 0 && failed == 0
 }
