@@ -68,7 +68,8 @@ const fn registers_of(register_lanes: usize, lanes: usize, registers: usize) -> 
 /// # Safety
 /// As for [`Descriptor::native`](crate::descriptor::Descriptor::native).
 // On a microcontroller, `.run()` on a small grid would spend most of its time filling in the job.
-#[cfg_attr(any(target_arch = "arm", target_arch = "riscv32"), inlined)]
+// But beside the runtime, which needs the entry as a function, that would be a second copy.
+#[cfg_attr(all(any(target_arch = "arm", target_arch = "riscv32"), not(feature = "alloc")), inlined)]
 pub unsafe fn entry<B: Body>(job: &Job<'_>) -> Option<u32> {
     // SAFETY: the job is the caller's.
     let site = unsafe { dispatch::<B>(job) };
