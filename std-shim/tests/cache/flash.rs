@@ -172,3 +172,22 @@ fn the_bytes_are_as_documented() {
     let expected = [header, vec![0xff; 7], item(&[9; 16], b"ab"), vec![0xff], item(&[9; 16], b"")];
     assert!(flash.chip().bytes[SECTOR..].starts_with(&expected.concat()));
 }
+
+#[test]
+fn a_new_item_cannot_complete_a_torn_one_and_be_hidden_by_it() {
+    let mut tried = 0;
+    for seed in 0..32 {
+        // This item's last word holds one byte of its checksum, and is never written.
+        let flash = Nor::<4>::erased();
+        set(&open(&flash), &[1; 16], &[seed; 4]).unwrap();
+        let mut bytes = flash.chip().bytes.clone();
+        let missing = usize::from(std::mem::replace(&mut bytes[SECTOR + 32 + 24], 0xff));
+        if (1..=MAX_RECORD_BYTES).contains(&missing) {
+            let (store, record) = (open(&Nor::<4>::holding(bytes)), vec![7; missing]);
+            set(&store, &[2; 16], &record).unwrap();
+            assert_eq!(stored(&store, &[2; 16]), record);
+            tried += 1;
+        }
+    }
+    assert!(tried > 0);
+}

@@ -57,3 +57,19 @@ fn a_profile_places_declared_work_under_the_roofline() {
     assert_eq!(row("silent").percent_of_roofline, None);
     assert!(profile.to_string().contains(" 25%"), "{profile}");
 }
+
+#[test]
+fn a_figure_is_not_kept_if_the_environment_changes_while_it_is_measured() {
+    let (_turn, device) = (turn(), open("switched"));
+    device.logger().redirect(Some(&|event| {
+        if let kernlet::Event::Launched(_) = event {
+            kernlet::cache::set_environment("battery").unwrap();
+        }
+    }));
+    let before = kernlet::cache::environment();
+    assert_measured(probe::measure(&device, Probe::Launch), LAUNCHES_PER_SECOND);
+    device.logger().redirect(None);
+    let again = probe::measure(&device, Probe::Launch);
+    kernlet::cache::set_environment(&before).unwrap();
+    assert_measured(again, LAUNCHES_PER_SECOND);
+}

@@ -44,6 +44,13 @@ const MAX_VALUE_BYTES: usize = 24;
 /// The bytes of an entry.
 pub type Value = heapless::Vec<u8, MAX_VALUE_BYTES>;
 
+/// Changes with the settings, and with the board's clock rate. What was measured under one epoch
+/// must not be kept or used under another.
+pub(crate) fn epoch() -> u32 {
+    let clock_hz = crate::board::get().and_then(|board| board.clock_hz());
+    generation() ^ clock_hz.unwrap_or(0).wrapping_mul(0x9e37_79b1)
+}
+
 /// The value kept under `name` for parts like `device`. Once it has been found, finding it again
 /// takes no I/O and no allocation.
 ///

@@ -101,9 +101,13 @@ fn figure(device: &Device, recipe: Recipe, is_forced: bool) -> Result<Figure, Er
         if let Some(figure) = cached() {
             return Ok(figure);
         }
+        let epoch = cache::epoch();
         let measured = recipe.measure(holder, &Hold::new(holder))?;
         if let Some(collector) = &capture.collector {
             collector.count(|statistics| statistics.probes += 1);
+        }
+        if cache::epoch() != epoch {
+            return Ok(Figure { per_second: measured, is_cached: false });
         }
         let bytes = measured.to_le_bytes();
         let put = |replace| rate(&cache::put(device, Kind::Probe, VERSION, &name, &bytes, replace));

@@ -66,6 +66,9 @@ impl Call<'_> {
             _ => (self.race(device, field, memo.epoch[1], evidence)? as u8, Settlement::Made),
         };
         let own = Decision { winner, evidence };
+        if memo.epoch[0] != cache::epoch() {
+            return Some((own, settlement));
+        }
         let replaces = cached.is_some();
         let standing = cache::put(device, Kind::Tune, VERSION, &name, &own.to_bytes(), replaces);
         let decision = read(&standing).filter(|it| it.evidence >= evidence).unwrap_or(own);

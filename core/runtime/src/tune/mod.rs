@@ -133,7 +133,7 @@ impl Call<'_> {
             self.survey(&device.pinned(Capture { is_measuring: true, ..capture }), true);
             return self.run_default();
         }
-        let (memos, epoch) = (&device.core().memos, [cache::generation(), policy]);
+        let (memos, epoch) = (&device.core().memos, [cache::epoch(), policy]);
         let (mut key, needed) = (self.key(), Evidence::of(device, &capture));
         // Inputs in one bucket may differ in which variants fit. Each such sort has a slot.
         while let Some(memo) = memos.get(key).filter(|memo| memo.epoch == epoch) {

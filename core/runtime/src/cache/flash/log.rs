@@ -29,6 +29,8 @@ struct Cursor {
     /// Where the half ends.
     end: u32,
     generation: u32,
+    /// Whether what comes just before it is not a sound item.
+    follows_damage: bool,
 }
 
 impl<F: NorFlash> Log<F> {
@@ -78,7 +80,8 @@ impl<F: NorFlash> Log<F> {
         let old = old.as_ref().map_or(&[][..], Item::record);
         if (!old.is_empty() && stays(old)) || old == record {
             Ok(())
-        } else if new.size(Self::WORD) <= cursor.end - cursor.at {
+        } else if !cursor.follows_damage && new.size(Self::WORD) <= cursor.end - cursor.at {
+            // After damage, these bytes could complete a torn item, which would then hide them.
             self.write(cursor.at, &new)
         } else {
             self.compact(first, &new)
@@ -97,10 +100,15 @@ impl<F: NorFlash> Log<F> {
                 && let Ok(generation) = item.record().try_into().map(u32::from_le_bytes)
                 && newest.is_none_or(|other| has_reached(generation, other.generation))
             {
-                newest = Some(Cursor { at: half.start + HEADER_BYTES, end: half.end, generation });
+                newest = Some(Cursor {
+                    at: half.start + HEADER_BYTES,
+                    end: half.end,
+                    generation,
+                    follows_damage: false,
+                });
             }
         }
-        Ok(newest.unwrap_or(Cursor { at: end, end, generation: 0 }))
+        Ok(newest.unwrap_or(Cursor { at: end, end, generation: 0, follows_damage: false }))
     }
 
     /// Reads the next sound item, passing over damage a word at a time. If there is none, the cursor
@@ -111,7 +119,9 @@ impl<F: NorFlash> Log<F> {
             if item.is_blank() {
                 break;
             }
-            if item.is_sound() && item.size(Self::WORD) <= cursor.end - cursor.at {
+            cursor.follows_damage =
+                !item.is_sound() || item.size(Self::WORD) > cursor.end - cursor.at;
+            if !cursor.follows_damage {
                 cursor.at += item.size(Self::WORD);
                 return Ok(true);
             }
