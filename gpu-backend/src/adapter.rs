@@ -2,12 +2,14 @@
 
 use crate::Gpu;
 use crate::driver::describe;
+use crate::matrices::{MATRICES, Matrices};
 use kernlet_kernel::Error;
 use kernlet_runtime::{Device, Properties, driver};
 use wgpu::{Features, Limits};
 
 /// The features that kernels, their timing and their cache can make use of.
 const USEFUL: Features = Features::IMMEDIATES
+    .union(MATRICES)
     .union(Features::PIPELINE_CACHE)
     .union(Features::SHADER_F64)
     .union(Features::SHADER_FLOAT32_ATOMIC)
@@ -44,7 +46,8 @@ pub fn adapters() -> Vec<Adapter> {
 impl Adapter {
     /// What [`open`](Self::open) would give.
     pub fn properties(&self) -> Properties {
-        describe(self.0.get_info(), self.features(), &self.limits())
+        let matrices = Matrices::of(&self.0, self.features());
+        describe(self.0.get_info(), self.features(), &self.limits(), matrices)
     }
 
     /// The features that it has and that Kernlet can use.
@@ -83,10 +86,13 @@ impl Adapter {
             label: Some("kernlet"),
             required_features: features,
             required_limits: limits,
+            // SAFETY: the one such feature that Kernlet uses is cooperative matrices, and the
+            // compiler checks the bounds, alignment and uniformity of each operation on those.
+            experimental_features: unsafe { wgpu::ExperimentalFeatures::enabled() },
             memory_hints: wgpu::MemoryHints::MemoryUsage,
             ..Default::default()
         });
         let (device, queue) = pollster::block_on(request).map_err(Error::driver)?;
-        Gpu::new(device, queue)
+        Gpu::with_matrices(device, queue, Matrices::of(&self.0, features))
     }
 }

@@ -3,6 +3,7 @@
 //! The device may be somebody else's, so its error handler and its lost callback are left alone:
 //! every call that can fail is made inside error scopes.
 
+use crate::matrices::Matrices;
 use kernlet_kernel::Error;
 use std::num::NonZeroU64;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -18,16 +19,18 @@ pub struct Context {
     pub queue: wgpu::Queue,
     pub limits: wgpu::Limits,
     pub features: wgpu::Features,
+    pub matrices: Option<Matrices>,
     is_valid: Box<dyn Fn() -> bool + Send + Sync>,
     is_given_up: AtomicBool,
 }
 
 impl Context {
-    pub fn new(device: wgpu::Device, queue: wgpu::Queue) -> Self {
+    pub fn new(device: wgpu::Device, queue: wgpu::Queue, matrices: Option<Matrices>) -> Self {
         let core = device.as_core();
         let is_valid = Box::new(move || core.as_ref().is_none_or(|core| core.is_valid()));
         let (limits, features) = (device.limits(), device.features());
-        Self { device, queue, limits, features, is_valid, is_given_up: AtomicBool::new(false) }
+        let is_given_up = AtomicBool::new(false);
+        Self { device, queue, limits, features, matrices, is_valid, is_given_up }
     }
 
     /// Fails if the device is known to be lost.

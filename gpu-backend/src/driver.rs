@@ -4,6 +4,7 @@ use crate::batch::Recorder;
 use crate::context::{Context, lock};
 use crate::flights::{Delivery, Entry, Pieces};
 use crate::launch::{Launched, Prepared};
+use crate::matrices::Matrices;
 use crate::memory::{Memory, Span, USAGES, pieces};
 use crate::pipeline::{FLOAT64, Form};
 use crate::queue::Queue;
@@ -15,6 +16,7 @@ use kernlet_runtime::driver::{self, Command, Dispatch, Driver, Fence, Work};
 use kernlet_runtime::observe::Settlement;
 use kernlet_runtime::{DeviceKind, Properties};
 use std::alloc::Layout;
+use std::fmt;
 use std::ops::Range;
 use std::sync::mpsc::{self, Sender};
 use std::sync::{Arc, Mutex};
@@ -33,6 +35,15 @@ impl Gpu {
     /// # Errors
     /// The device cannot run compute shaders, is lost, or is out of memory, or the queue is not its own.
     pub fn new(device: wgpu::Device, queue: wgpu::Queue) -> Result<Self, Error> {
+        // Only its adapter knows which cooperative matrices a device has.
+        Self::with_matrices(device, queue, None)
+    }
+
+    pub(crate) fn with_matrices(
+        device: wgpu::Device,
+        queue: wgpu::Queue,
+        matrices: Option<Matrices>,
+    ) -> Result<Self, Error> {
         if queue.as_core().map(|it| Arc::as_ptr(&it))
             != device.queue().as_core().map(|it| Arc::as_ptr(&it))
         {
@@ -41,7 +52,7 @@ impl Gpu {
         if device.limits().max_compute_workgroups_per_dimension == 0 {
             return Err(Error::limit(Limit::Groups, 1, 0));
         }
-        let resources = Resources::new(Context::new(device, queue))?;
+        let resources = Resources::new(Context::new(device, queue, matrices))?;
         Ok(Self { queue: Arc::new(Queue::new(resources)), settler: Mutex::default() })
     }
 
@@ -175,8 +186,8 @@ impl Gpu {
 
 impl Driver for Gpu {
     fn properties(&self) -> Properties {
-        let Context { device, features, limits, .. } = self.context();
-        describe(device.adapter_info(), *features, limits)
+        let Context { device, features, limits, matrices, .. } = self.context();
+        describe(device.adapter_info(), *features, limits, *matrices)
     }
 
     fn allocate(&self, layout: Layout) -> Result<driver::Memory, Error> {
@@ -231,6 +242,12 @@ impl Driver for Gpu {
     }
 }
 
+impl fmt::Debug for Gpu {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Gpu").field(&self.context().device.adapter_info().name).finish()
+    }
+}
+
 impl Drop for Gpu {
     fn drop(&mut self) {
         // Somebody may hold a `wgpu::Buffer` that the last commands write.
@@ -243,6 +260,7 @@ pub(crate) fn describe(
     info: wgpu::AdapterInfo,
     features: Features,
     limits: &wgpu::Limits,
+    matrices: Option<Matrices>,
 ) -> Properties {
     let kind = match info.device_type {
         wgpu::DeviceType::DiscreteGpu => DeviceKind::DiscreteGpu,
@@ -259,5 +277,7 @@ pub(crate) fn describe(
     properties.has_subgroups = features.contains(Features::SUBGROUP);
     properties.has_f64 = features.contains(FLOAT64);
     properties.has_i64 = features.contains(Features::SHADER_INT64);
+    properties.has_matrices = matrices.is_some();
+    properties.max_group_bytes = limits.max_compute_workgroup_storage_size.into();
     properties
 }

@@ -6,15 +6,23 @@ use crate::memory::Memory;
 use crate::pipeline::at_most;
 use kernlet_kernel::launch::{Launch, Launcher};
 use kernlet_kernel::{Error, Limit, Message, Pod};
-use kernlet_runtime::driver::{Driver, Work};
+use kernlet_runtime::driver::{Driver, Work, adopt, launch_with, share};
 use kernlet_runtime::{Buffer, Device};
 use std::cell::RefCell;
 use wgpu::BufferUsages;
 
+mod sealed {
+    /// Keeps other crates from implementing a trait, so that it can gain methods.
+    pub trait Sealed {}
+
+    impl Sealed for super::Device {}
+    impl<T> Sealed for super::Buffer<T> {}
+}
+
 /// What a [`Device`] that wgpu drives can do as well.
 ///
 /// On any other device, each method gives [`Error::Interop`].
-pub trait DeviceExt {
+pub trait DeviceExt: sealed::Sealed {
     /// The wgpu device, whose `queue()` is the one that Kernlet submits to.
     ///
     /// # Errors
@@ -52,7 +60,7 @@ pub trait DeviceExt {
 }
 
 /// What a [`Buffer`] on a device that wgpu drives can do as well.
-pub trait BufferExt {
+pub trait BufferExt: sealed::Sealed {
     /// The wgpu buffer, with no copy. The elements are at its start, and it may be longer than they
     /// are. It stays valid after this buffer is dropped, and the pool does not reuse it.
     ///
@@ -99,13 +107,13 @@ impl DeviceExt for Device {
                 other => other,
             })?;
         }
-        self.adopt(Box::new(resources.wrap(buffer)), (size / element) as usize)
+        adopt(self, Box::new(resources.wrap(buffer)), (size / element) as usize)
     }
 
     fn zeros_with<T: Pod>(&self, len: usize, usages: BufferUsages) -> Result<Buffer<T>, Error> {
         let (gpu, bytes) = (driver(self)?, (len as u64).saturating_mul(size_of::<T>() as u64));
         at_most(Limit::BufferBytes, bytes, self.properties().max_buffer_bytes)?;
-        self.adopt(Box::new(gpu.memory(bytes, usages)?), len)
+        adopt(self, Box::new(gpu.memory(bytes, usages)?), len)
     }
 
     fn submit(&self) -> Result<(), Error> {
@@ -122,7 +130,7 @@ impl DeviceExt for Device {
 
 impl<T> BufferExt for Buffer<T> {
     fn wgpu(&self) -> Result<&wgpu::Buffer, Error> {
-        self.share::<Memory>().map(|memory| &memory.buffer).ok_or_else(|| not_wgpu(self.device()))
+        share::<Memory>(self).map(|memory| &memory.buffer).ok_or_else(|| not_wgpu(self.device()))
     }
 }
 
@@ -135,6 +143,8 @@ impl<T> BufferExt for Buffer<T> {
 /// If the launch faults, or the encoder is dropped or refused, reading a buffer that it writes
 /// gives the error, as does a later [`Device::poll`]. A launch that is refused here leaves the
 /// encoder as it was.
+#[derive(Debug)]
+#[must_use = "nothing is encoded until a kernel is launched on it"]
 pub struct Encoding<'a> {
     device: &'a Device,
     gpu: &'a Gpu,
@@ -143,7 +153,7 @@ pub struct Encoding<'a> {
 
 impl Launcher for Encoding<'_> {
     fn launch(&self, launch: Launch<'_>) -> Result<(), Error> {
-        self.device.launch_with(launch, |command| {
+        launch_with(self.device, launch, |command| {
             let Work::Launch(dispatch) = command.work() else { unreachable!("it is a launch") };
             let prepared = Prepared::new(&self.gpu.queue.resources, dispatch)?;
             let wanted = (!command.is_spoiled()).then_some(&prepared);

@@ -1,9 +1,12 @@
 //! Kernlet's GPU driver, on wgpu. Without the `wgpu` feature this crate is empty.
 //!
 //! Programs reach it through `kernlet::gpu()`, `kernlet::best()` and `kernlet::interop`, which also
-//! give the runtime its threads. `queue.rs` has the rules that the driver's locks keep to.
+//! give the runtime its threads. What `kernlet` does not re-export is no part of the API.
+//!
+//! `queue.rs` has the rules that the driver's locks keep to.
 
 #![cfg(feature = "wgpu")]
+#![warn(missing_debug_implementations)]
 
 mod adapter;
 mod batch;
@@ -13,6 +16,7 @@ mod driver;
 mod flights;
 mod interop;
 mod launch;
+mod matrices;
 mod memory;
 mod pipeline;
 mod program;

@@ -71,7 +71,7 @@ impl Pipeline {
         let source = source(resources, shader, form, is_immediate);
         let immediate_size = if is_immediate { bytes as u32 } else { 0 };
         // SAFETY: the compiler checks each index itself, against lengths that the runtime takes
-        // from the buffers, and sees to it that a fault ends every loop.
+        // from the buffers. A descriptor that it did not make can be prepared, but never launched.
         let program =
             unsafe { Program::new(context, kernel.name, source, bindings, immediate_size) };
         Ok(Self { program: Arc::new(program?), is_immediate })
@@ -96,6 +96,7 @@ pub fn grain(shader: &Shader, parameter: &Parameter) -> u64 {
 pub fn supported(context: &Context, kernel: &'static Descriptor) -> Result<&'static Shader, Error> {
     let lacks = |feature| Error::Unsupported { kernel: kernel.name, feature };
     let shader = kernel.shader.ok_or_else(|| lacks("native code"))?;
+    let shader = context.matrices.and_then(|it| it.shader(shader)).unwrap_or(shader);
     let needs = [
         (shader.float64, FLOAT64, "`f64`"),
         (shader.int64, Features::SHADER_INT64, "64-bit integers"),
@@ -143,6 +144,10 @@ fn source(
     let float_atomics = resources.context.features.contains(Features::SHADER_FLOAT32_ATOMIC);
     let faster = shader.with_float_atomics.filter(|_| float_atomics);
     let mut source = Cow::Borrowed(faster.unwrap_or(shader.source));
+    if let Some(matrices) = resources.context.matrices.filter(|_| source.contains(Shader::MATRICES))
+    {
+        source = source.replacen(Shader::MATRICES, &matrices.line(), 1).into();
+    }
     if !immediate {
         let uniform = format!("@group(0) @binding({}) var<uniform>", Shader::ARGUMENTS);
         source = source.replacen("var<immediate>", &uniform, 1).into();

@@ -40,8 +40,8 @@ pub struct Program {
 
 impl Program {
     /// # Safety
-    /// `source` is compiled with no bounds checks and no loop counters. Given the arguments that the
-    /// driver passes, it must stay inside its bindings.
+    /// `source` is compiled with no bounds checks. If it is run, with the arguments that the driver
+    /// passes, it must stay inside its bindings.
     pub unsafe fn new(
         context: &Context,
         name: &'static str,
@@ -121,6 +121,9 @@ unsafe fn module(
     // A division may be computed ahead of the check on its divisor.
     let checks = wgpu::ShaderRuntimeChecks {
         int_div_checks: true,
+        // The compilers of Metal and Direct3D take an endless loop to be unreachable, and may drop
+        // the checks around it.
+        force_loop_bounding: context.device.adapter_info().backend != wgpu::Backend::Vulkan,
         ..wgpu::ShaderRuntimeChecks::unchecked()
     };
     let descriptor = wgpu::ShaderModuleDescriptor { label: Some(name), source };

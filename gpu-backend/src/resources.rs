@@ -48,7 +48,7 @@ pub struct Resources {
     pub empty: [Memory; 2],
     bind_groups: Arc<BindGroups>,
     scratch: Mutex<HashMap<usize, Arc<Memory>>>,
-    /// By the address of the kernel's descriptor.
+    /// By the address of the kernel's shader.
     pipelines: Mutex<HashMap<(usize, Form), Arc<Pipeline>>>,
     tools: [OnceLock<Arc<Program>>; 2],
     timer: OnceLock<Timer>,
@@ -122,7 +122,7 @@ impl Resources {
         kernel: &'static Descriptor,
         form: Form,
     ) -> Result<(Arc<Pipeline>, Settlement), Error> {
-        let key = (ptr::from_ref(kernel).addr(), form);
+        let key = (kernel.shader.map_or(0, |shader| ptr::from_ref(shader).addr()), form);
         if let Some(pipeline) = lock(&self.pipelines).get(&key) {
             return Ok((pipeline.clone(), Settlement::Loaded));
         }

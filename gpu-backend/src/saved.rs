@@ -48,7 +48,8 @@ impl Saved {
     /// Call this once the pipeline is built.
     pub fn save(self) -> Settlement {
         let Some(entry) = self.unsaved else { return Settlement::Loaded };
-        self.cache.get_data().into_iter().for_each(|data| entry.put(&data));
+        // SAFETY: this is the driver that asks for the entry, and the data is its own.
+        self.cache.get_data().into_iter().for_each(|data| unsafe { entry.put(&data) });
         Settlement::Made
     }
 }

@@ -1,7 +1,7 @@
 //! Which device to use.
 
 use crate::gpus::{self, Gpu};
-use crate::{Device, DeviceKind, Error, Limit, Message, Needs, Properties, cpu};
+use crate::{Device, DeviceKind, Error, Limit, Message, Needs, Properties, checking, cpu};
 use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 use alloc::{format, vec};
@@ -19,8 +19,8 @@ pub struct Choice {
 /// The device that is likely to be fastest: a hardware GPU if one opens, and otherwise the CPU.
 /// Every call gives the same device. [`choose`] also says why.
 ///
-/// The environment variable `KERNLET_DEVICE` overrides this. It is `cpu`, `gpu`, or part of the
-/// name of a GPU.
+/// The environment variable `KERNLET_DEVICE` overrides this. It is `cpu`, `gpu`, part of the name
+/// of a GPU, or with the feature of that name, `checker`.
 ///
 /// # Errors
 /// `KERNLET_DEVICE` names no device, or one that does not open.
@@ -59,8 +59,12 @@ pub fn choose_with(needs: Needs) -> Result<Choice, Error> {
 }
 
 /// Every device that opens: the CPU, and then each adapter, likely fastest first. They are the same
-/// devices that [`cpu`], [`gpu`](crate::gpu) and [`best`] give.
+/// devices that [`cpu`], [`gpu`](crate::gpu) and [`best`] give. The checking device is listed only
+/// if `KERNLET_DEVICE` asks for it, and then alone.
 pub fn devices() -> Vec<Device> {
+    if let Some(checker) = checking::instead_of_cpu() {
+        return vec![checker];
+    }
     let mut devices = vec![cpu()];
     devices.extend(gpus::all().iter().filter_map(|gpu| gpu.open().ok()));
     devices
@@ -78,6 +82,9 @@ fn choose_among<'a>(
         let name = &properties.name;
         Err(Error::Setting(Message::new(format_args!("{reason}, but {name} lacks {lack}"))))
     };
+    if let Some(device) = checking::named(setting).transpose()? {
+        return check(device.properties()).map(|()| Choice { device, reason });
+    }
     let device = match setting.trim().to_lowercase().as_str() {
         "" => return fastest(gpus(), needs),
         "cpu" => check(cpu().properties()).map(|()| cpu())?,
@@ -133,8 +140,8 @@ fn unknown(setting: &str, gpus: &[Gpu]) -> Error {
     let names: Vec<_> = gpus.iter().map(|gpu| gpu.properties.name.as_str()).collect();
     let found = if names.is_empty() { "none".into() } else { names.join("; ") };
     Error::Setting(Message::new(format_args!(
-        "KERNLET_DEVICE is {setting:?}, but must be `cpu`, `gpu` or part of a GPU's name \
-         (found: {found})"
+        "KERNLET_DEVICE is {setting:?}, but must be `cpu`, `gpu`, `checker` or part of a GPU's \
+         name (found: {found})"
     )))
 }
 
@@ -223,12 +230,25 @@ mod tests {
     }
 
     #[test]
+    fn the_checker_is_given_only_with_its_feature() {
+        let choice = choose_any(|| unreachable!(), " Checker");
+        #[cfg(feature = "checker")]
+        assert_eq!(choice.unwrap().device, crate::checker());
+        #[cfg(not(feature = "checker"))]
+        assert_eq!(
+            choice.unwrap_err().to_string(),
+            "KERNLET_DEVICE is \" Checker\", but this program was built without Kernlet's \
+             `checker` feature"
+        );
+    }
+
+    #[test]
     fn a_bad_setting_says_what_is_allowed() {
         let gpus = [adapter("Big", DiscreteGpu, true)];
         assert_eq!(
             choose_any(|| &gpus, "tpu\n").unwrap_err().to_string(),
-            "KERNLET_DEVICE is \"tpu\\n\", but must be `cpu`, `gpu` or part of a GPU's name \
-             (found: Big)"
+            "KERNLET_DEVICE is \"tpu\\n\", but must be `cpu`, `gpu`, `checker` or part of a \
+             GPU's name (found: Big)"
         );
     }
 }

@@ -1,11 +1,14 @@
 //! This processor as a device.
 
-use crate::{Device, Simd, driver, system};
+use crate::{Device, Simd, checking, driver, system};
 use kernlet_runtime::cpu::{self, Cpu};
 
 /// This processor, with its widest SIMD instructions and all its cores. Every call gives the same
-/// device.
+/// device. If `KERNLET_DEVICE` asks for the checking device, it is that.
 pub fn cpu() -> Device {
+    if let Some(checker) = checking::instead_of_cpu() {
+        return checker;
+    }
     system::install();
     cpu::shared(|| new(Simd::best(), None))
 }

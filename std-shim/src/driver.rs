@@ -1,4 +1,19 @@
 //! What a new kind of device, or a new platform for the CPU, implements.
+//!
+//! A [`Driver`] becomes a [`Device`] through [`open`]. [`Faulty`] wraps one, to test how a program
+//! copes with failures:
+//!
+//! ```
+//! use kernlet::driver::{self, BareMetal, Cpu, Faulty, Injection, Operation};
+//! use kernlet::{Error, Simd};
+//!
+//! let faulty = Faulty::new(Cpu::new(BareMetal, Simd::best()));
+//! faulty.fail(Operation::Read, 0, Injection::Loss);
+//! let device = driver::open(faulty);
+//! let buffer = device.upload(&[1, 2, 3])?;
+//! assert_eq!(device.read(&buffer), Err(Error::DeviceLost));
+//! # Ok::<(), Error>(())
+//! ```
 
 use crate::{Device, Error, system};
 use kernlet_runtime::registry::DeviceId;
@@ -6,7 +21,7 @@ use kernlet_runtime::registry::DeviceId;
 pub use kernlet_runtime::cpu::{BareMetal, Cpu, Platform};
 pub use kernlet_runtime::driver::{
     Command, Dispatch, Driver, Faulty, Fence, Groups, Injection, Memory, Operation, Pending,
-    Region, Work,
+    Region, Work, adopt, launch_with, share,
 };
 
 /// A new device, which `driver` runs. It closes when its last handle and buffer are dropped.

@@ -1,15 +1,16 @@
 //! The machine's GPUs.
 
-use crate::{Device, Error, Properties};
+use crate::{Device, Error, Properties, checking};
 use alloc::boxed::Box;
 
 /// The GPU that is likely to be fastest, which may be a software adapter if there is no other.
-/// Every call gives the same device.
+/// Every call gives the same device. If `KERNLET_DEVICE` asks for the checking device, it is that.
 ///
 /// # Errors
-/// [`Error::NoAdapter`] if there is none, or what went wrong in opening it.
+/// [`Error::NoAdapter`] if there is none, or what went wrong in opening it. [`Error::Setting`] if
+/// the checking device is asked for and cannot be had.
 pub fn gpu() -> Result<Device, Error> {
-    open_first(all().iter())
+    checking::instead().unwrap_or_else(|| open_first(all().iter()))
 }
 
 /// Like [`gpu`], without blocking: it is opened on another thread. This works on any executor.
@@ -63,7 +64,8 @@ pub(crate) fn all() -> &'static [Gpu] {
         let mut adapters = kernlet_gpu::adapters();
         adapters.sort_by_cached_key(|adapter| adapter.properties().kind);
         let gpu = |(index, adapter): (u32, kernlet_gpu::Adapter)| {
-            let (properties, id) = (adapter.properties(), DeviceId { driver: "wgpu", index });
+            let (properties, id) =
+                (adapter.properties(), DeviceId { driver: "kernlet-wgpu", index });
             Gpu::new(properties, move || {
                 open_shared(id, || adapter.driver(adapter.features(), adapter.limits()))
             })

@@ -31,6 +31,8 @@
 //!
 //! Kernlet holds work back, to submit it in batches. Call [`DeviceExt::submit`] before you submit
 //! work of your own that must follow it. What you have submitted already comes first.
+//!
+//! The types here are those of wgpu 31. A program must use that version too, as through [`wgpu`].
 
 use crate::{Device, Error, driver, system};
 use alloc::vec::Vec;

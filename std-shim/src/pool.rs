@@ -70,7 +70,8 @@ unsafe impl Send for Listing {}
 struct Task<'a> {
     work: &'a (dyn Fn(usize) + Sync),
     active: AtomicUsize,
-    panic: Mutex<Option<Box<dyn Any + Send>>>,
+    /// Dropping one may panic too, so all are kept until no worker has the task.
+    panics: Mutex<Vec<Box<dyn Any + Send>>>,
 }
 
 impl Pool {
@@ -87,11 +88,13 @@ impl Pool {
     /// time. A panic in any of them is passed on, once all have returned.
     pub(crate) fn run(&self, threads: usize, work: &(dyn Fn(usize) + Sync)) {
         self.workers.get_or_init(|| self.start());
-        let task = Task { work, active: AtomicUsize::new(0), panic: Mutex::new(None) };
+        let task = Task { work, active: AtomicUsize::new(0), panics: Mutex::default() };
         let number = self.shared.post(&task, threads);
         task.perform(0);
         self.shared.withdraw(&task, number);
-        if let Some(panic) = task.panic.into_inner().unwrap_or_else(PoisonError::into_inner) {
+        let panics = task.panics.into_inner().unwrap_or_else(PoisonError::into_inner);
+        let first = panics.into_iter().next();
+        if let Some(panic) = first {
             panic::resume_unwind(panic);
         }
     }
@@ -122,7 +125,7 @@ impl Drop for Pool {
 impl Task<'_> {
     fn perform(&self, index: usize) {
         if let Err(panic) = panic::catch_unwind(AssertUnwindSafe(|| (self.work)(index))) {
-            self.panic.lock().unwrap_or_else(PoisonError::into_inner).get_or_insert(panic);
+            self.panics.lock().unwrap_or_else(PoisonError::into_inner).push(panic);
         }
     }
 }
@@ -294,6 +297,25 @@ mod tests {
             assert!(panic::catch_unwind(AssertUnwindSafe(|| pool.run(2, &work))).is_err());
             gather(&pool, 2);
         }
+    }
+
+    #[test]
+    fn a_panic_that_panics_when_dropped_leaves_no_task_listed() {
+        struct Unruly;
+        impl Drop for Unruly {
+            fn drop(&mut self) {
+                panic!("it is dropped");
+            }
+        }
+        let (pool, both_here) = (Pool::new(2), Barrier::new(2));
+        let work = |index| {
+            both_here.wait();
+            assert_eq!(index, 0);
+            wait_until(|| pool.shared.lock().sleeping_workers == 1);
+            panic::panic_any(Unruly);
+        };
+        assert!(panic::catch_unwind(AssertUnwindSafe(|| pool.run(2, &work))).is_err());
+        assert!(pool.shared.lock().open.is_empty());
     }
 
     #[test]

@@ -1,4 +1,4 @@
-//! Dry runs, statistics and profiles.
+//! Dry runs, statistics and profiles. Start at [`observe`].
 
 use crate::{Error, system};
 
@@ -17,7 +17,3 @@ pub fn observe(mode: Mode, collector: &Collector) -> Result<Guard, Error> {
     system::install();
     kernlet_runtime::observe::observe(mode, collector)
 }
-
-#[cfg(doctest)]
-#[doc = include_str!("../../docs/profiling.md")]
-struct Manual;

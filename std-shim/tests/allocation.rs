@@ -3,6 +3,7 @@
 
 mod support;
 
+use kernlet::driver::{self, BareMetal, Cpu, Faulty, Injection, Operation};
 use kernlet::{Buffer, Device, Error, Progress, Simd};
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
@@ -136,6 +137,34 @@ fn finished_work_frees_its_memory(device: &Device) -> Result<(), Error> {
     Ok(())
 }
 
+/// Fails each call of a workload in turn, and closes the device.
+fn failures_leave_nothing_on_the_heap(_: &Device) -> Result<(), Error> {
+    let workload = |device: &Device| {
+        let (x, mut y) = (device.upload(&[1])?, device.zeros(1)?);
+        device.replay(&device.record(|tape| increment(&x, &mut y).launch(tape, 1))?)?;
+        device.read(&y)
+    };
+    let open = || driver::open(Faulty::new(Cpu::new(BareMetal, Simd::best())));
+    // A thread keeps its stream on a closed device until it first uses another.
+    let live_bytes = || open().sync().map(|()| LIVE_BYTES.load(Relaxed));
+    let whole = open();
+    assert_eq!(workload(&whole)?, [2]);
+    let error = Error::driver("on purpose");
+    let injections = [Injection::Refusal(error.clone()), Injection::Late(error), Injection::Loss];
+    for operation in [Operation::Allocation, Operation::Compilation, Operation::Submission] {
+        for nth in 0..whole.driver::<Faulty<Cpu>>().unwrap().count(operation) {
+            for injection in &injections {
+                let (before, device) = (live_bytes()?, open());
+                device.driver::<Faulty<Cpu>>().unwrap().fail(operation, nth, injection.clone());
+                assert!(workload(&device).is_err());
+                drop(device);
+                assert_eq!(live_bytes()?, before, "{injection:?} of {operation:?} {nth}");
+            }
+        }
+    }
+    Ok(())
+}
+
 /// The state and processor time of each other thread, and how often it has been switched out.
 fn other_threads() -> std::io::Result<Vec<String>> {
     let mut reports = Vec::new();
@@ -182,7 +211,8 @@ fn main() -> Result<(), Error> {
         warm_queued_launches_and_replays_allocate_nothing,
         many_launches_hold_memory_flat,
         finished_work_frees_its_memory,
-        idle_threads_use_no_processor
+        idle_threads_use_no_processor,
+        failures_leave_nothing_on_the_heap
     );
     Ok(())
 }

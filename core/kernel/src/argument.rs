@@ -5,11 +5,14 @@ use core::any::Any;
 use core::ptr::NonNull;
 
 /// A slice argument with its type and lifetime erased. The call that holds it keeps the borrow.
+///
+/// A container of your own gets one from the slice or the buffer that it wraps.
 #[derive(Clone, Copy, Debug)]
 pub struct Binding {
-    /// Where the elements are.
+    /// Where the elements are. It is no part of the API.
+    #[doc(hidden)]
     pub place: Place,
-    /// How many there are.
+    /// How many elements there are.
     pub len: usize,
 }
 
@@ -18,11 +21,33 @@ pub struct Binding {
 pub enum Place {
     /// In a slice that starts here.
     Host(*mut u8),
-    /// On a device. This is the runtime's own record of the buffer.
-    Device(NonNull<dyn Any>),
+    /// On a device.
+    Device {
+        /// The runtime's own record of the buffer or the view.
+        record: NonNull<dyn Any>,
+        /// How many of its bytes come before the elements.
+        skipped: usize,
+    },
+}
+
+impl Binding {
+    /// `len` elements that start `bytes` further on. They are valid only if they are inside these.
+    /// It is no part of the API.
+    #[doc(hidden)]
+    #[inline(always)]
+    #[must_use]
+    pub fn part(self, bytes: usize, len: usize) -> Self {
+        let place = match self.place {
+            Place::Host(data) => Place::Host(data.wrapping_add(bytes)),
+            Place::Device { record, skipped } => Place::Device { record, skipped: skipped + bytes },
+        };
+        Self { place, len }
+    }
 }
 
 /// What can be borrowed for a `&[T]`: a slice, an array, a `Vec` or a device buffer.
+///
+/// In code that is generic over it, `x.bind().len` is the number of elements.
 ///
 /// # Safety
 /// The binding must describe `len` values of `T` that stay readable for as long as `self` is

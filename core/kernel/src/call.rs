@@ -4,6 +4,7 @@ use crate::argument::{Binding, Place};
 use crate::descriptor::Descriptor;
 use crate::lang::pack::{Scalar, check_size};
 use crate::{Cost, Error, Grid, Input, Limit};
+use core::fmt;
 use core::marker::PhantomData;
 
 /// The most slice arguments that a kernel can have.
@@ -35,7 +36,7 @@ pub(crate) use each_buffer;
 ///
 /// # Safety
 /// The types must have the sizes that the descriptor gives, and its native entry must keep to its
-/// own contract. Only `#[kernels]` implements this.
+/// own contract. Only the macros implement this, and its hidden items are no part of the API.
 pub unsafe trait Kernel {
     #[doc(hidden)]
     type Bindings: AsRef<[Binding]>;
@@ -43,6 +44,9 @@ pub unsafe trait Kernel {
     type Words: AsRef<[u32]>;
     #[doc(hidden)]
     type Scratch;
+    /// What the address of each slice argument must be a multiple of.
+    #[doc(hidden)]
+    const ALIGNMENTS: &'static [usize] = &[];
     /// The compiled kernel.
     const DESCRIPTOR: &'static Descriptor;
     /// The bytes of scratch memory that it needs on this target, whatever the grid: its group
@@ -52,6 +56,32 @@ pub unsafe trait Kernel {
 
 /// A kernel with its arguments. It borrows them until it is [run](Self::run) or
 /// [launched](Self::launch).
+///
+/// ```standalone_crate
+/// # extern crate kernlet_kernel as kernlet;
+/// #[kernlet::kernels]
+/// mod filters {
+///     use kernlet::lang::*;
+///
+///     #[kernel]
+///     pub fn scale(x: &[f32], gain: f32, y: &mut [f32]) {
+///         let i = global_id().x;
+///         if i < y.len() {
+///             y[i] = x[i] * gain;
+///         }
+///     }
+/// }
+///
+/// fn main() {
+///     let mut y = [0.0; 3];
+///     filters::scale(&[1.0, 2.0, 3.0], 2.0, &mut y).run(3).unwrap();
+///     assert_eq!(y, [2.0, 4.0, 6.0]);
+///
+///     // Where Rust would panic, a kernel gives an error.
+///     let too_short = filters::scale(&[1.0], 2.0, &mut y).run(3);
+///     assert!(matches!(too_short, Err(kernlet::Error::Fault(fault)) if fault.subject == "x"));
+/// }
+/// ```
 #[must_use = "a kernel does nothing until `.run(grid)` or `.launch(&device, grid)`"]
 pub struct Call<'a, K: Kernel> {
     pub(crate) bindings: K::Bindings,
@@ -130,6 +160,10 @@ impl<K: Kernel> Call<'_, K> {
             if len > max {
                 return Err(Error::limit(Limit::Length(parameter.name), len, max));
             }
+            if len < parameter.min_len.into() {
+                let (argument, needed) = (parameter.name, parameter.min_len);
+                return Err(Error::TooShort { argument, len: len as u32, needed });
+            }
         });
         Ok(())
     }
@@ -148,6 +182,12 @@ impl<K: Kernel> Call<'_, K> {
     }
 }
 
+impl<K: Kernel> fmt::Debug for Call<'_, K> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Call").field("kernel", &K::DESCRIPTOR.name).finish_non_exhaustive()
+    }
+}
+
 /// The size of a [`Launch`].
 #[derive(Clone, Copy, Debug)]
 pub enum Extent {
@@ -157,8 +197,8 @@ pub enum Extent {
     Indirect(Binding),
 }
 
-/// A call whose sizes have been checked. Only a [`Call`] makes one, so its bindings are valid, and
-/// match the kernel's parameters, for as long as it lives.
+/// A call whose sizes have been checked, for a [`Launcher`] to pass on to a device. Only a [`Call`]
+/// makes one, so its bindings are valid, and match the kernel's parameters, while it lives.
 #[derive(Debug)]
 pub struct Launch<'a> {
     kernel: &'static Descriptor,
@@ -176,7 +216,17 @@ impl Launch<'_> {
         self.kernel
     }
 
-    /// One binding for each slice argument, none longer than its parameter allows.
+    /// The work that its caller declared, or none.
+    #[inline]
+    pub fn cost(&self) -> Cost {
+        self.cost
+    }
+}
+
+/// These are for the runtime, and are no part of the API.
+#[doc(hidden)]
+impl Launch<'_> {
+    /// One binding for each slice argument, of a length that its parameter allows.
     #[inline]
     pub fn bindings(&self) -> &[Binding] {
         self.bindings
@@ -194,12 +244,6 @@ impl Launch<'_> {
         self.scalars
     }
 
-    /// The work that its caller declared, or none.
-    #[inline]
-    pub fn cost(&self) -> Cost {
-        self.cost
-    }
-
     /// The size of the grid.
     #[inline]
     pub fn extent(&self) -> &Extent {
@@ -207,7 +251,8 @@ impl Launch<'_> {
     }
 }
 
-/// What a kernel can be launched on: the runtime's `Device`.
+/// What a kernel can be launched on: the runtime's `Device` or `Stream`, or what passes a launch on
+/// to one.
 pub trait Launcher {
     /// Runs or queues the launch. Slices among its bindings must be finished with on return.
     ///

@@ -2,7 +2,7 @@
 
 /// The work in one launch, as its caller counts it. It places the launch under its device's
 /// roofline, for profiles and for tuning.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
 pub struct Cost {

@@ -1,5 +1,6 @@
 //! The one error type.
 
+use crate::Shape;
 use crate::descriptor::Site;
 use core::fmt;
 
@@ -11,6 +12,13 @@ pub enum Error {
     /// A unit did something that would panic in Rust.
     #[error("{0}")]
     Fault(Fault),
+    /// The checking device has found a bug in a kernel.
+    #[cfg(feature = "checker")]
+    #[error("{0}")]
+    Check(
+        #[cfg_attr(feature = "defmt", defmt(Display2Format))]
+        alloc::boxed::Box<crate::check::Report>,
+    ),
     /// A request is larger than can ever be met.
     #[error("{limit} is {requested}, over the limit of {maximum}")]
     Limit {
@@ -20,6 +28,16 @@ pub enum Error {
         requested: u64,
         /// The most that is allowed.
         maximum: u64,
+    },
+    /// A slice or buffer is smaller than the type that a shader declares for it.
+    #[error("`{argument}` has {len} elements, but its type in the shader takes {needed}")]
+    TooShort {
+        /// The argument.
+        argument: &'static str,
+        /// The elements that it has.
+        len: u32,
+        /// The fewest that it may have.
+        needed: u32,
     },
     /// A buffer was used on a device other than its own, or passed to `run`.
     #[error("`{argument}` is a buffer on another device")]
@@ -54,6 +72,40 @@ pub enum Error {
         from: usize,
         /// Elements in the destination.
         to: usize,
+    },
+    /// The shapes of an operation's arguments do not go together.
+    #[error("{rule}, but the shapes are {left} and {right}")]
+    Shape {
+        /// The operation, and what it asks of the two.
+        rule: &'static str,
+        /// The shape of the first that the rule names.
+        left: Shape,
+        /// The shape of the second.
+        right: Shape,
+    },
+    /// An argument of an operation has a value that the operation cannot use.
+    #[error("{rule}, but it is {value}")]
+    Argument {
+        /// The operation, and what it asks of the argument.
+        rule: &'static str,
+        /// The value.
+        value: i64,
+    },
+    /// The same for a float. It is left out, so that firmware needs no code to print one.
+    #[error("{rule}")]
+    FloatArgument {
+        /// The operation, and what it asks of the argument.
+        rule: &'static str,
+    },
+    /// An operation cannot use elements that are laid out in this way.
+    #[error("{rule}, but the shape {shape} has the strides {strides}")]
+    Strides {
+        /// The operation, and what it asks of the argument.
+        rule: &'static str,
+        /// The argument's shape.
+        shape: Shape,
+        /// How many elements apart its neighbours along each axis are.
+        strides: Shape,
     },
     /// A view is not inside its buffer.
     #[error("elements {start}..{end} are not inside a buffer of {len}")]
@@ -232,9 +284,6 @@ pub enum Limit {
     /// The number of units in one group.
     #[error("the group's size in units")]
     GroupUnits,
-    /// The number of units along one axis of a group.
-    #[error("the group's size along one axis")]
-    GroupAxis,
     /// The bytes of group memory that a kernel uses.
     #[error("the size of group memory in bytes")]
     GroupMemory,
@@ -267,31 +316,48 @@ pub struct Fault {
     pub line: u32,
     /// For an index, the argument or array. For an assertion, its message.
     pub subject: &'static str,
+    /// On the checking device, which unit it was, and its index.
+    #[cfg(feature = "checker")]
+    #[cfg_attr(feature = "defmt", defmt(Debug2Format))]
+    pub witness: Option<crate::check::Witness>,
 }
 
 impl Fault {
     #[inline]
     pub(crate) fn new(kernel: &'static str, site: &Site) -> Self {
         let Site { kind, file, line, subject } = *site;
-        Self { kernel, kind, file, line, subject }
+        Self {
+            kernel,
+            kind,
+            file,
+            line,
+            subject,
+            #[cfg(feature = "checker")]
+            witness: None,
+        }
     }
 }
 
+impl core::error::Error for Fault {}
+
 impl fmt::Display for Fault {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { kernel, kind, file, line, subject } = self;
+        let Self { kernel, kind, file, line, subject, .. } = self;
         write!(f, "kernel `{kernel}` faulted at {file}:{line}: ")?;
         match kind {
             FaultKind::OutOfBounds => write!(f, "index out of bounds of `{subject}`"),
             FaultKind::DivisionByZero => f.write_str("division by zero"),
             FaultKind::Overflow => f.write_str("division overflowed"),
             FaultKind::Assertion => f.write_str(subject),
-        }
+        }?;
+        #[cfg(feature = "checker")]
+        self.witness.iter().try_for_each(|witness| write!(f, ", {witness}"))?;
+        Ok(())
     }
 }
 
 /// Why a unit faulted.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
 pub enum FaultKind {

@@ -3,7 +3,8 @@
 use crate::{Error, Limit};
 
 /// How many units to run along x, y and z. It is made from `n`, `[w, h]` or `[w, h, d]`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct Grid([usize; 3]);
 
 impl Grid {
@@ -24,6 +25,9 @@ impl Grid {
     ///
     /// # Errors
     /// A unit's id, or the number of groups, would not fit in 32 bits.
+    ///
+    /// # Panics
+    /// If one of the group's sizes is 0.
     #[inline(always)]
     pub fn groups(self, group: [u32; 3]) -> Result<[u32; 3], Error> {
         // There is no loop here, because at opt-level s it would stay one, with its divisions.

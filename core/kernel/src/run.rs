@@ -34,11 +34,10 @@ impl<K: Kernel> Call<'_, K> {
         self.run_all(scratch, Simd::best(), grid.into())
     }
 
-    /// For tests and benchmarks: like [`run`](Self::run), with instructions no wider than `simd`,
-    /// and with no limit on the scratch memory that goes on the stack.
-    ///
-    /// # Errors
-    /// As for [`run`](Self::run).
+    /// Like [`run`](Self::run), with instructions no wider than `simd`, and with no limit on the
+    /// scratch memory that goes on the stack. It is for the kernel library and for tests, and is no
+    /// part of the API.
+    #[doc(hidden)]
     #[inline]
     pub fn run_with(self, simd: Simd, grid: impl Into<Grid>) -> Result<(), Error> {
         self.run_all(OnStack, simd, grid.into())
@@ -47,6 +46,20 @@ impl<K: Kernel> Call<'_, K> {
     #[inline(always)]
     fn run_all(self, mut scratch: impl ScratchMemory, simd: Simd, grid: Grid) -> Result<(), Error> {
         let groups = self.prepare(grid)?;
+        #[cfg(feature = "checker")]
+        if let Some(checks) = K::DESCRIPTOR.bytecode.asked()? {
+            let buffers: alloc::vec::Vec<_> = self
+                .bindings
+                .as_ref()
+                .iter()
+                .filter_map(|it| {
+                    let Place::Host(data) = it.place else { return None };
+                    Some(RawBuffer::new(data, it.len as u32))
+                })
+                .collect();
+            // SAFETY: `self` borrows the slices, and `prepare` has checked them.
+            return unsafe { K::DESCRIPTOR.check(&buffers, self.words.as_ref(), groups, checks) };
+        }
         let all = 0..groups[0] * groups[1] * groups[2];
         // SAFETY: the call is prepared, and the memory is the stack or has passed `check_room`.
         let site = scratch.lend::<K, _>(|it| unsafe { self.run_groups(groups, all, it, simd) })?;
@@ -58,9 +71,10 @@ impl<K: Kernel> Call<'_, K> {
     #[inline(always)]
     pub(crate) fn prepare(&self, grid: Grid) -> Result<[u32; 3], Error> {
         self.check()?;
+        K::DESCRIPTOR.entry()?;
         let groups = grid.groups(K::DESCRIPTOR.group)?;
         each_buffer!(K, nth => {
-            if let Place::Device(_) = self.bindings.as_ref()[nth].place {
+            if let Place::Device { .. } = self.bindings.as_ref()[nth].place {
                 return Err(Error::WrongDevice { argument: K::DESCRIPTOR.buffers[nth].name });
             }
         });
@@ -85,11 +99,12 @@ impl<K: Kernel> Call<'_, K> {
         each_buffer!(K, nth => {
             // SAFETY: `prepare` refuses any other place.
             let Place::Host(data) = bindings[nth].place else { unsafe { unreachable_unchecked() } };
-            buffers[nth].write(RawBuffer { data, len: bindings[nth].len as u32, alone: true });
+            buffers[nth].write(RawBuffer::new(data, bindings[nth].len as u32));
         });
         // SAFETY: that wrote one for each binding.
         let buffers = unsafe { buffers[..bindings.len()].assume_init_ref() };
-        // SAFETY: `self` borrows the slices, and `prepare` has checked their sizes.
-        unsafe { (K::DESCRIPTOR.native)(&Job { buffers, words, groups, range, scratch, simd }) }
+        let job = Job { buffers, words, groups, range, scratch, simd };
+        // SAFETY: `self` borrows the slices, and `prepare` has checked their sizes and the entry.
+        unsafe { K::DESCRIPTOR.native.unwrap_unchecked()(&job) }
     }
 }

@@ -3,6 +3,7 @@
 use crate::descriptor::{SCRATCH_ALIGN, THREADED};
 use crate::{Error, Kernel, Limit};
 use core::cell::UnsafeCell;
+use core::fmt;
 use core::mem::MaybeUninit;
 use core::sync::atomic::{AtomicBool, Ordering};
 
@@ -77,30 +78,42 @@ impl<const BYTES: usize> Default for Scratch<BYTES> {
     }
 }
 
-/// What can be a kernel's scratch memory: a [`&Scratch`](struct@Scratch), or a `&mut [u8]`.
+impl<const BYTES: usize> fmt::Debug for Scratch<BYTES> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Scratch").field("bytes", &BYTES).finish_non_exhaustive()
+    }
+}
+
+/// What can be a kernel's scratch memory: a [`&Scratch`](struct@Scratch), a `&mut [u8]`, or
+/// [`OnStack`]. The trait is sealed.
 ///
 /// A slice may start anywhere, so it must be [`SCRATCH_ALIGN`]` - 1` bytes longer than
 /// [`Kernel::SCRATCH`]. What it held is lost.
-///
-/// # Safety
-/// Only this crate implements it.
 #[diagnostic::on_unimplemented(
     message = "a `{Self}` cannot be scratch memory",
     label = "pass a `&Scratch` or a `&mut [u8]`"
 )]
-pub unsafe trait ScratchMemory {
+pub trait ScratchMemory: Lend {}
+
+impl<const BYTES: usize> ScratchMemory for &Scratch<BYTES> {}
+impl ScratchMemory for &mut [u8] {}
+impl ScratchMemory for OnStack {}
+
+/// What [`ScratchMemory`] does. No other crate can name it.
+///
+/// # Safety
+/// `lend` must give memory that suits [`Job::scratch`](crate::descriptor::Job::scratch), if the
+/// kernel needs no more than `MOST`.
+pub unsafe trait Lend {
     /// The most bytes that a value of this type can lend.
-    #[doc(hidden)]
     const MOST: usize;
 
-    /// Calls `work` with memory that suits [`Job::scratch`](crate::descriptor::Job::scratch), if
-    /// the kernel needs no more than `MOST`.
-    #[doc(hidden)]
+    /// Calls `work` with the memory.
     fn lend<K: Kernel, R>(&mut self, work: impl FnOnce(*mut u8) -> R) -> Result<R, Error>;
 }
 
 // SAFETY: the block is aligned, has `MOST` initialised bytes, and is lent to one caller at a time.
-unsafe impl<const BYTES: usize> ScratchMemory for &Scratch<BYTES> {
+unsafe impl<const BYTES: usize> Lend for &Scratch<BYTES> {
     const MOST: usize = BYTES;
 
     #[inline(always)]
@@ -117,7 +130,7 @@ unsafe impl<const BYTES: usize> ScratchMemory for &Scratch<BYTES> {
 }
 
 // SAFETY: the bytes are borrowed exclusively, and enough of them follow the first aligned one.
-unsafe impl ScratchMemory for &mut [u8] {
+unsafe impl Lend for &mut [u8] {
     const MOST: usize = usize::MAX;
 
     #[inline(always)]
@@ -134,11 +147,11 @@ unsafe impl ScratchMemory for &mut [u8] {
 }
 
 /// Scratch memory that is on the stack while the kernel runs.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct OnStack;
 
 // SAFETY: `Kernel` promises that its scratch type is large enough, and aligned.
-unsafe impl ScratchMemory for OnStack {
+unsafe impl Lend for OnStack {
     const MOST: usize = MAX_STACK_SCRATCH;
 
     #[inline(always)]

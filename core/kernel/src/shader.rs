@@ -1,6 +1,12 @@
 //! A kernel as WGSL.
 
+/// Whether kernels keep their WGSL in this build, which any GPU driver needs.
+pub const IS_KEPT: bool = cfg!(feature = "shaders");
+
 /// A kernel's WGSL, and what a GPU driver must know to run it. `docs/gpu.md` gives the layout.
+///
+/// Only the macros make one. It will gain fields, so a struct expression for it, or a pattern
+/// without `..`, is no part of the API.
 #[derive(Debug)]
 pub struct Shader {
     /// The module. Its entry point is `main`.
@@ -27,6 +33,9 @@ pub struct Shader {
     pub int64: bool,
     /// Whether it uses subgroups.
     pub subgroups: bool,
+    /// What to use in its place on a device that has cooperative matrices, if the kernel multiplies
+    /// matrices. Its invocations must be a multiple of the device's largest subgroup.
+    pub with_matrices: Option<&'static Shader>,
 }
 
 impl Shader {
@@ -45,18 +54,23 @@ impl Shader {
     /// The statement that says which tile a workgroup runs. A driver may put its own in its place.
     pub const FIND_TILE: &str =
         "let tile = vec3(args.first_x, args.first_y, args.first_z) + workgroup;";
+    /// The line of [`with_matrices`](Self::with_matrices) that gives the side of the device's
+    /// tiles, which is 16 or 8, and its largest subgroup. A driver puts its own in its place.
+    pub const MATRICES: &str = "const SIDE = 16u; const LANES = 32u; \
+        alias Left = coop_mat16x16<f16, A>; alias Right = coop_mat16x16<f16, B>; \
+        alias Sums = coop_mat16x16<f32, C>;";
 }
 
-/// Keeps a shader or drops it, as the `wgsl` feature says.
-#[cfg(feature = "wgsl")]
+/// Keeps a shader or drops it, as the `shaders` feature says.
+#[cfg(feature = "shaders")]
 #[doc(hidden)]
 #[macro_export]
 macro_rules! if_wgsl {
-    ($($shader:tt)*) => { ::core::option::Option::Some(&$($shader)*) };
+    ($($shader:tt)*) => { ::core::option::Option::Some($($shader)*) };
 }
 
-/// Keeps a shader or drops it, as the `wgsl` feature says.
-#[cfg(not(feature = "wgsl"))]
+/// Keeps a shader or drops it, as the `shaders` feature says.
+#[cfg(not(feature = "shaders"))]
 #[doc(hidden)]
 #[macro_export]
 macro_rules! if_wgsl {

@@ -2,6 +2,7 @@
 
 use crate::scratch::{check_room, check_stack};
 use crate::{Call, Error, Grid, Kernel, OnStack, ScratchMemory, Simd};
+use core::fmt;
 use core::future::poll_fn;
 use core::task::Poll;
 
@@ -23,6 +24,16 @@ pub struct Steps<'a, K: Kernel, M = OnStack> {
 
 // SAFETY: the call's pointers are all to slices that it borrows, whose elements are plain bytes.
 unsafe impl<K: Kernel, M: Send> Send for Steps<'_, K, M> {}
+
+impl<K: Kernel, M> fmt::Debug for Steps<'_, K, M> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Steps")
+            .field("kernel", &K::DESCRIPTOR.name)
+            .field("groups", &self.groups)
+            .field("done", &self.done)
+            .finish_non_exhaustive()
+    }
+}
 
 impl<'a, K: Kernel> Call<'a, K> {
     /// Gets ready to [`run`](Self::run) the kernel a few groups at a time.

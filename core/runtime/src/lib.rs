@@ -2,11 +2,15 @@
 //!
 //! A [`Device`] wraps a [`driver::Driver`], and does what is the same for all of them: it checks
 //! arguments, pools memory, and remembers which buffers a failure has spoiled. The [`cpu`] driver
-//! is here too. What needs an operating system comes in through [`system::System`].
+//! is here too. What needs an operating system comes in through the trait `System`.
+//!
+//! Programs depend on the crate `kernlet`, which installs that system. What `kernlet` does not
+//! re-export is no part of the API, and may change in any release.
 //!
 //! `README.md`, beside this file, gives the rules that the locks and the queue keep to.
 
 #![no_std]
+#![warn(missing_debug_implementations)]
 
 extern crate alloc;
 
@@ -24,6 +28,7 @@ pub mod probe;
 mod properties;
 pub mod registry;
 mod sync;
+#[doc(hidden)]
 pub mod system;
 pub mod tune;
 

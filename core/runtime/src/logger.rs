@@ -11,31 +11,53 @@ use kernlet_kernel::Error;
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
 pub enum Event<'a> {
-    /// It was given a launch of this kernel.
-    Launched(&'static str),
-    /// It took this many bytes from its driver.
-    Allocated(usize),
+    /// It was given a launch.
+    #[non_exhaustive]
+    Launched {
+        /// The kernel's name.
+        kernel: &'static str,
+    },
+    /// It took memory from its driver.
+    #[non_exhaustive]
+    Allocated {
+        /// The size of the buffer that needed it.
+        bytes: usize,
+    },
     /// It gave a caller this error.
     Failed(&'a Error),
     /// A warning: the cache could not give or keep a result, which costs a measurement.
     CacheFailed(&'a Error),
-    /// The tuner with the first name measured its variants, and chose the one with the second.
-    Tuned(&'static str, &'static str),
-    /// The tuner with the first name ruled out its variant with the second, for this reason.
-    Rejected(&'static str, &'static str, &'a Error),
+    /// A tuner measured its variants, and chose one.
+    #[non_exhaustive]
+    Tuned {
+        /// The tuner's name.
+        tuner: &'static str,
+        /// The winner's name.
+        variant: &'static str,
+    },
+    /// A tuner ruled out one of its variants.
+    #[non_exhaustive]
+    Rejected {
+        /// The tuner's name.
+        tuner: &'static str,
+        /// The variant's name.
+        variant: &'static str,
+        /// Why.
+        error: &'a Error,
+    },
 }
 
 impl fmt::Display for Event<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Launched(kernel) => write!(f, "launched `{kernel}`"),
-            Self::Allocated(bytes) => write!(f, "allocated {bytes} bytes"),
+            Self::Launched { kernel } => write!(f, "launched `{kernel}`"),
+            Self::Allocated { bytes } => write!(f, "allocated {bytes} bytes"),
             Self::Failed(error) => error.fmt(f),
             Self::CacheFailed(error) => {
                 write!(f, "{error}; results may be measured or compiled again")
             }
-            Self::Tuned(tuner, variant) => write!(f, "`{tuner}` chose `{variant}`"),
-            Self::Rejected(tuner, variant, error) => {
+            Self::Tuned { tuner, variant } => write!(f, "`{tuner}` chose `{variant}`"),
+            Self::Rejected { tuner, variant, error } => {
                 write!(f, "`{tuner}` ruled out `{variant}`: {error}")
             }
         }
@@ -45,13 +67,17 @@ impl fmt::Display for Event<'_> {
 type Sink = &'static (dyn Fn(&Event<'_>) + Sync);
 
 /// Where a device's events go: to the `log` crate with `std`, or else to `defmt` with that feature.
-#[derive(Default)]
+/// [`Device::logger`](crate::Device::logger) gives it.
 pub struct Logger {
     is_redirected: AtomicBool,
     sink: Lock<Option<Sink>>,
 }
 
 impl Logger {
+    pub(crate) fn new() -> Self {
+        Self { is_redirected: AtomicBool::new(false), sink: Lock::new(None) }
+    }
+
     /// Sends events to `sink` instead, or with `None` to the usual place again.
     pub fn redirect(&self, sink: Option<Sink>) {
         self.sink.with(|kept| {

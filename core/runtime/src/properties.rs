@@ -28,6 +28,10 @@ pub struct Properties {
     pub has_i64: bool,
     /// Whether kernels may use subgroup operations.
     pub has_subgroups: bool,
+    /// Whether it has cooperative matrices. Without them a `GroupMatrix` uses plain arithmetic.
+    pub has_matrices: bool,
+    /// The most bytes of group memory that a kernel may have. On a CPU it is `u64::MAX`.
+    pub max_group_bytes: u64,
     /// On a CPU, the widest instructions that kernels use.
     pub simd: Option<Simd>,
     /// On a CPU, the most threads that one launch runs on.
@@ -43,18 +47,19 @@ impl Properties {
         backend: &'static str,
         max_buffer_bytes: u64,
     ) -> Self {
-        let (name, has_f64, has_i64) = (name.into(), false, false);
         Self {
-            name,
+            name: name.into(),
             kind,
             backend,
             fingerprint: String::new(),
             capacity: max_buffer_bytes,
             max_buffer_bytes,
             max_binding_bytes: max_buffer_bytes,
-            has_f64,
-            has_i64,
+            has_f64: false,
+            has_i64: false,
             has_subgroups: false,
+            has_matrices: false,
+            max_group_bytes: u64::MAX,
             simd: None,
             threads: None,
             shares_memory: false,
@@ -82,4 +87,6 @@ pub enum DeviceKind {
     Cpu,
     /// A GPU imitated on this processor, such as lavapipe or WARP.
     SoftwareGpu,
+    /// The checking device, which interprets kernels to find their bugs.
+    Checker,
 }

@@ -1,4 +1,4 @@
-//! What an operating system offers the runtime.
+//! What an operating system offers the runtime. It is for `kernlet`, and no part of the API.
 //!
 //! Until one is [installed](install), the runtime acts as on bare metal. It masks interrupts around
 //! its locks, runs all work on its caller, and gives [`Error::Busy`] where it would have to wait.
@@ -12,6 +12,7 @@ use crate::tune::Policy;
 use alloc::rc::Rc;
 use alloc::vec::Vec;
 use core::cell::RefCell;
+use core::fmt;
 use kernlet_kernel::Error;
 use kernlet_kernel::descriptor::THREADED;
 
@@ -88,6 +89,12 @@ pub struct Local {
     streams: RefCell<Vec<(Weak<Sequence>, Arc<Sequence>)>>,
     /// The collector of the launch that it is inside.
     pub(crate) running: RefCell<Option<Collector>>,
+}
+
+impl fmt::Debug for Local {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Local").finish_non_exhaustive()
+    }
 }
 
 /// Whoever is calling. With no system that cannot be known, and every caller looks the same.

@@ -6,6 +6,7 @@ mod common;
 mod indirect;
 mod interop;
 mod limits;
+mod matrices;
 mod rounding;
 mod vectors;
 mod views;

@@ -21,6 +21,16 @@ pub mod wide {
     }
 
     #[kernel(group = 8)]
+    pub fn swap(y: &mut [[f32; 4]]) {
+        let mut whole = shared::<[[f32; 4]; 8]>();
+        let mut parts = shared::<[[f32; 4]; 2]>();
+        let i = local_index();
+        (whole[i], parts[i / 4][i % 4]) = (y[i], y[i][0]);
+        barrier();
+        y[i] = if i < 2 { parts[i] } else { whole[7 - i] };
+    }
+
+    #[kernel(group = 8)]
     pub fn rotate(x: &[[f32; 4]], y: &mut [[f32; 4]], pixels: &mut [[i8; 4]]) {
         let i = global_id().x;
         if i < x.len() {
@@ -41,6 +51,8 @@ fn the_text_moves_vectors() {
     let rotate = source::<wide::rotate>();
     assert!(rotate.contains("x_0: array<vec4<f32>>") && rotate.contains("y_1: array<vec4<f32>>"));
     assert!(!rotate.contains("atomicAnd"));
+    let swap = source::<wide::swap>();
+    assert!(swap.contains("array<vec4<f32>, 8>") && swap.contains("array<f32, 8>"), "{swap}");
 }
 
 #[test]

@@ -18,7 +18,12 @@ pub fn builder() -> Builder {
 /// Adds a slice argument of scalars.
 pub fn argument(b: &mut Builder, ty: Type, writable: bool) -> MemoryId {
     let space = Space::Buffer(b.kernel.buffers.len() as u32);
-    b.kernel.buffers.push(Buffer { name: "data".into(), element_size: ty.size(), writable });
+    b.kernel.buffers.push(Buffer {
+        name: "data".into(),
+        element_size: ty.size(),
+        min_len: 0,
+        writable,
+    });
     b.memory(Memory { name: "data".into(), ty, space, atomic: false })
 }
 

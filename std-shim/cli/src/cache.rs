@@ -75,7 +75,7 @@ fn hex(bytes: &[u8]) -> String {
 }
 
 fn row(entry: &Entry) -> Vec<String> {
-    let (what, value) = match Stored::of(entry) {
+    let (what, value) = match Stored::from_entry(entry) {
         Some(Stored { probe, per_second, is_debug, .. }) => {
             let (label, build) = (Label::of(probe), if is_debug { " (debug build)" } else { "" });
             (format!("{label}{build}"), label.value(per_second))
@@ -87,7 +87,7 @@ fn row(entry: &Entry) -> Vec<String> {
 }
 
 fn describe(entry: &Entry) -> Value {
-    let figure = Stored::of(entry).map(|stored| {
+    let figure = Stored::from_entry(entry).map(|stored| {
         let mut figure = Label::of(stored.probe).describe(Some(stored.per_second));
         figure["debug"] = stored.is_debug.into();
         figure

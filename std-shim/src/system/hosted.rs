@@ -60,7 +60,7 @@ impl System for Hosted {
 
     fn log(&self, device: &str, event: &Event<'_>) {
         let level = match event {
-            Event::Launched(_) => log::Level::Trace,
+            Event::Launched { .. } => log::Level::Trace,
             Event::CacheFailed(_) => log::Level::Warn,
             _ => log::Level::Debug,
         };

@@ -191,3 +191,17 @@ fn a_new_item_cannot_complete_a_torn_one_and_be_hidden_by_it() {
     }
     assert!(tried > 0);
 }
+
+#[test]
+fn a_write_does_not_bring_back_what_lies_past_a_gap() {
+    let (flash, key) = (Nor::<4>::erased(), [1; 16]);
+    for old in 0..14 {
+        set(&open(&flash), &key, &[old; 11]).unwrap();
+    }
+    // The first items are gone, and the later ones are too far on to be read.
+    flash.chip().bytes[SECTOR + 32..2 * SECTOR].fill(0xff);
+    let store = open(&flash);
+    assert_eq!(contents(&store), Contents::new());
+    set(&store, &key, &[99; 40]).unwrap();
+    assert_eq!(stored(&store, &key), [99; 40]);
+}

@@ -3,8 +3,10 @@
 mod bundles;
 #[cfg(all(feature = "std", unix))]
 mod damage;
+mod fixtures;
 mod flash;
 mod formats;
+mod hostile;
 mod nor;
 mod parts;
 #[cfg(feature = "std")]

@@ -7,6 +7,11 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, UNIX_EPOCH};
 
+fn put(entry: &PipelineEntry, body: &[u8]) {
+    // SAFETY: no driver asks for the entries of this card.
+    unsafe { entry.put(body) }
+}
+
 fn entry(source: &str) -> Option<PipelineEntry> {
     PipelineEntry::new("card", &[source.as_bytes()])
 }
@@ -20,10 +25,10 @@ fn files(folder: &Path) -> Vec<PathBuf> {
 fn pipelines_follow_the_store_and_are_cleared_with_it() {
     let (_alone, folder) = fresh_folder();
     let [a, b] = ["a", "b"].map(|source| entry(source).unwrap());
-    a.put(b"code");
+    put(&a, b"code");
     assert_eq!((a.get(), b.get()), (Some(b"code".into()), None));
     assert_eq!(PipelineEntry::new("other card", &[b"a"]).unwrap().get(), None);
-    b.put(&vec![0; MAX_PIPELINE_BYTES]);
+    put(&b, &vec![0; MAX_PIPELINE_BYTES]);
     assert_eq!(files(folder.path()).len(), 1);
 
     assert_eq!(cache::clear(), Ok(0));
@@ -39,10 +44,10 @@ fn pipelines_follow_the_store_and_are_cleared_with_it() {
 fn no_damaged_pipeline_is_given_out() {
     let (_alone, folder) = fresh_folder();
     let [a, b] = ["a", "b"].map(|source| entry(source).unwrap());
-    b.put(b"code");
+    put(&b, b"code");
     let others = fs::read(&files(folder.path())[0]).unwrap();
     cache::clear().unwrap();
-    a.put(b"code");
+    put(&a, b"code");
     let path = &files(folder.path())[0];
     let good = fs::read(path).unwrap();
     assert_eq!((&good[..9], &good[25..]), (&b"KERNPIPE\x01"[..], &b"code"[..]));
@@ -57,7 +62,7 @@ fn no_damaged_pipeline_is_given_out() {
         fs::write(path, bytes).unwrap();
         assert_eq!(a.get(), None);
     }
-    a.put(b"again");
+    put(&a, b"again");
     assert_eq!(a.get(), Some(b"again".into()));
 }
 
@@ -73,7 +78,7 @@ fn the_oldest_pipelines_make_room() {
             file.set_len(len).unwrap();
             file.set_modified(UNIX_EPOCH + Duration::from_secs(1_000_000_000 + nth)).unwrap();
         }
-        entry("a").unwrap().put(b"code");
+        put(&entry("a").unwrap(), b"code");
         assert!((0..count).filter(|&nth| path(nth).exists()).eq(count - kept..count));
         assert_eq!(entry("a").unwrap().get(), Some(b"code".into()));
     }

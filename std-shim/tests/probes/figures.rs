@@ -56,7 +56,8 @@ fn entries_say_what_they_hold() {
     let figures = probe::sweep(&device).up_to(0).filter_map(|(probe, it)| Some((probe, it.ok()?)));
     let figures: HashMap<_, _> = figures.map(|(probe, it)| (probe, it.per_second)).collect();
     let entries = kernlet::cache::list().unwrap().into_iter().filter(|it| it.part == "listed");
-    let stored = entries.filter_map(|entry| Stored::of(&entry)).map(|it| (it.probe, it.per_second));
+    let stored =
+        entries.filter_map(|entry| Stored::from_entry(&entry)).map(|it| (it.probe, it.per_second));
     assert_eq!((figures.len(), stored.collect()), (11, figures));
 }
 
@@ -120,7 +121,7 @@ fn the_roofline_is_the_slowest_of_arithmetic_memory_and_a_launch() {
     let (_turn, device) = (turn(), open("roofline"));
     let seconds = |operations, bytes| {
         let cost = Cost::new(operations, Element::I32, bytes);
-        device.exclusive(|token| probe::least_time(token, cost)).flatten().unwrap() as f32 / 1e9
+        device.exclusive(|token| probe::least_time(token, cost)).flatten().unwrap().as_secs_f32()
     };
     assert_near(seconds(0, 0), 1.0 / LAUNCHES_PER_SECOND);
     assert!(model(&device).allocations.lock().unwrap().iter().all(|&bytes| bytes == 4));

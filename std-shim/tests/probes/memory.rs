@@ -57,7 +57,7 @@ fn a_budget_limits_a_sweep_and_nothing_is_kept_under_a_larger_name() {
     let refusal = Error::OutOfMemory { requested: 32 << 10, used: 1024, limit: 16 << 10 };
     assert_eq!(probe::measure(&device, large), Err(refusal));
     let least = probe::least_time(&device, Cost::new(0, Element::F32, 32 << 10)).unwrap();
-    assert_near(least as f32 / 1e9, 32768.0 / bandwidth(Probe::Read(8 << 10)));
+    assert_near(least.as_secs_f32(), 32768.0 / bandwidth(Probe::Read(8 << 10)));
     device.set_budget(None).unwrap();
     assert_measured(probe::measure(&device, large), bandwidth(large));
 }

@@ -125,7 +125,7 @@ impl Driver for Model {
             return Err(Error::Unsupported { kernel, feature: "f64" });
         }
         let (groups, set) = (groups.iter().product::<u32>() as f32, dispatch.buffers[0].bytes());
-        let seconds = match kernel.split('<').next().unwrap() {
+        let seconds = match kernel.trim_end_matches("_streaming").split('<').next().unwrap() {
             "probe_read" => groups * 1024.0 / bandwidth(Probe::Read(set as u32)),
             "probe_write" => groups * 1024.0 / bandwidth(Probe::Write(set as u32)),
             "probe_copy" => groups * 2048.0 / bandwidth(Probe::Copy(set as u32)),

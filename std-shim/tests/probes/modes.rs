@@ -62,7 +62,7 @@ fn a_profile_places_declared_work_under_the_roofline() {
 fn a_figure_is_not_kept_if_the_environment_changes_while_it_is_measured() {
     let (_turn, device) = (turn(), open("switched"));
     device.logger().redirect(Some(&|event| {
-        if let kernlet::Event::Launched(_) = event {
+        if let kernlet::Event::Launched { .. } = event {
             kernlet::cache::set_environment("battery").unwrap();
         }
     }));

@@ -4,7 +4,6 @@ use crate::kernels::double;
 use crate::mock::Mock;
 use kernlet::driver::{self, Cpu, Platform};
 use kernlet::{Buffer, Device, Error, Progress, Simd};
-use std::io::Write;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub type Outcome = Result<(), Error>;
@@ -108,9 +107,7 @@ pub fn overran<T>(outcome: Result<T, Error>) -> bool {
 
 #[test]
 fn a_gpu_opens_if_one_is_required() {
-    let Err(why) = gpu() else { return };
-    let is_required = std::env::var_os("KERNLET_REQUIRE_GPU").is_some_and(|value| value == "1");
-    assert!(!(cfg!(feature = "gpu") && is_required), "{why}");
-    // The harness would hide `eprintln!`.
-    writeln!(std::io::stderr(), "SKIPPED every runtime test on a GPU: {why}").unwrap();
+    if let Err(why) = gpu() {
+        crate::no_gpu::skip("every runtime test", &why);
+    }
 }

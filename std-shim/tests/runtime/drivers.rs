@@ -117,13 +117,13 @@ fn memory_that_is_adopted_or_shared_stays_out_of_the_pool() -> Outcome {
     let device = driver::open(Mock::default());
     device.set_idle_buffers(4)?;
     let memory = device.driver::<Mock>().unwrap().allocate(Layout::new::<[u32; 2]>())?;
-    let mut adopted = device.adopt::<u32>(memory, 2)?;
+    let mut adopted = driver::adopt::<u32>(&device, memory, 2)?;
     double(&[1, 2], &mut adopted).launch(&device, 2)?;
     assert_eq!((device.read(&adopted)?, device.memory().used), (vec![2, 4], 0));
     device.trim()?;
 
     let shared = device.zeros::<u32>(2)?;
-    assert!(shared.share::<String>().is_none() && shared.share::<Ram>().is_some());
+    assert!(driver::share::<String>(&shared).is_none() && driver::share::<Ram>(&shared).is_some());
     drop((adopted, shared));
     assert_eq!(device.memory().reserved, 0);
     Ok(())
@@ -133,8 +133,8 @@ fn memory_that_is_adopted_or_shared_stays_out_of_the_pool() -> Outcome {
 fn the_cpu_refuses_memory_that_is_too_small_or_not_its_own() -> Outcome {
     let device = kernlet::cpu_with(kernlet::Simd::best(), 1);
     let small = device.driver::<driver::Cpu>().unwrap().allocate(Layout::new::<u32>())?;
-    assert!(matches!(device.adopt::<u32>(small, 2), Err(Error::BrokenDriver { .. })));
-    let foreign = device.adopt::<u32>(Box::new(()), 2)?;
+    assert!(matches!(driver::adopt::<u32>(&device, small, 2), Err(Error::BrokenDriver { .. })));
+    let foreign = driver::adopt::<u32>(&device, Box::new(()), 2)?;
     assert!(matches!(device.read(&foreign), Err(Error::WrongDevice { .. })));
     Ok(())
 }
@@ -144,7 +144,8 @@ fn a_driver_can_offer_another_way_to_launch() -> Outcome {
     struct Aside(Device);
     impl Launcher for Aside {
         fn launch(&self, launch: Launch<'_>) -> Outcome {
-            self.0.launch_with(launch, |command| self.0.driver::<Mock>().unwrap().submit(command))
+            let mock = self.0.driver::<Mock>().unwrap();
+            driver::launch_with(&self.0, launch, |command| mock.submit(command))
         }
     }
     let aside = Aside(driver::open(Mock::default()));

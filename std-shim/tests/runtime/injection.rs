@@ -6,9 +6,16 @@ use crate::mock::Mock;
 use crate::reads::block_on;
 use kernlet::driver::{self, BareMetal, Cpu, Driver, Faulty, Injection, Operation};
 use kernlet::{Device, Error, Limit, Simd};
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
-const OPERATIONS: [Operation; 4] =
-    [Operation::Allocation, Operation::Submission, Operation::Launch, Operation::Read];
+const OPERATIONS: [Operation; 5] = [
+    Operation::Allocation,
+    Operation::Submission,
+    Operation::Launch,
+    Operation::Read,
+    Operation::Compilation,
+];
 const INJECTED: Error = Error::limit(Limit::Bindings, 9, 8);
 
 /// Makes a test of a function, which gets a way to open a new faulty device over each driver.
@@ -45,7 +52,7 @@ fn calls_are_counted_and_an_empty_launch_makes_none<D: Driver>(make: fn() -> D) 
         double(&x, &mut y).launch(device, 1)?;
         double(&x, &mut y).launch(device, [1, 0])?;
         assert_eq!(device.read(&y)?, [2]);
-        assert_eq!(OPERATIONS.map(|operation| faulty.count(operation)), [2, 3, 1, 1]);
+        assert_eq!(OPERATIONS.map(|operation| faulty.count(operation)), [2, 3, 1, 1, 1]);
         Ok(())
     })
 }
@@ -160,9 +167,66 @@ fn any_step_of_a_workload_can_fail<D: Driver>(make: fn() -> D) -> Outcome {
                     }
                     device.trim()?;
                     assert_eq!((device.memory().used, device.memory().reserved), (0, 0));
+                    // The mock keeps its own count, which its memory shares with it.
+                    let mock = device.driver::<Faulty<Mock>>().map(Faulty::inner);
+                    if let Some(allocated) = mock.map(|mock| Arc::clone(&mock.allocated)) {
+                        assert_eq!(allocated.load(Relaxed), 0);
+                        drop(device);
+                        assert_eq!(Arc::strong_count(&allocated), 1, "the driver stays open");
+                    }
                 }
             }
         }
         Ok(())
     })
+}
+
+#[cfg(feature = "gpu")]
+mod over_a_gpu {
+    use super::*;
+    use kernlet::Properties;
+    use kernlet::driver::{Command, Fence, Memory};
+    use kernlet::interop::{Gpu, adapters};
+    use std::alloc::Layout;
+    use std::sync::LazyLock;
+
+    static GPU: LazyLock<Gpu> = LazyLock::new(|| {
+        let adapter = adapters().into_iter().min_by_key(|it| it.properties().kind).unwrap();
+        adapter.driver(adapter.features(), adapter.limits()).unwrap()
+    });
+
+    /// A GPU is slow to open, so every faulty device has the same one.
+    struct Borrowed;
+
+    impl Driver for Borrowed {
+        fn properties(&self) -> Properties {
+            GPU.properties()
+        }
+
+        fn allocate(&self, layout: Layout) -> Result<Memory, Error> {
+            GPU.allocate(layout)
+        }
+
+        fn submit(&self, command: Command<'_>) -> Result<(), Error> {
+            GPU.submit(command)
+        }
+
+        fn wait(&self, fence: &Fence<'_>) -> Result<(), Error> {
+            GPU.wait(fence)
+        }
+
+        fn poll(&self) -> Result<(), Error> {
+            GPU.poll()
+        }
+
+        fn trim(&self) {
+            GPU.trim();
+        }
+    }
+
+    /// With no GPU, `a_gpu_opens_if_one_is_required` says that this was skipped.
+    #[test]
+    fn any_step_of_a_workload_can_fail() -> Outcome {
+        kernlet::gpu().map_or(Ok(()), |_| super::any_step_of_a_workload_can_fail(|| Borrowed))
+    }
 }

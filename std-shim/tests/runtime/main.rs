@@ -10,8 +10,11 @@ mod exclusive;
 mod faults;
 mod indirect;
 mod injection;
+mod limits;
 mod meeting;
 mod mock;
+#[path = "../support/no_gpu.rs"]
+mod no_gpu;
 mod pools;
 #[cfg(feature = "std")]
 mod queue;
@@ -23,6 +26,7 @@ mod streams;
 mod support;
 #[cfg(feature = "std")]
 mod threads;
+mod traits;
 
 /// Whether the runtime has an operating system, and so waits where it would give `Error::Busy`.
 const HOSTED: bool = cfg!(feature = "std");
@@ -42,6 +46,11 @@ mod kernels {
     pub fn add(x: &[u32], amount: u32, y: &mut [u32]) {
         let i = global_id().x;
         y[i] = x[i] + amount;
+    }
+
+    #[kernel(group = 1)]
+    pub fn last(x: &[u8], y: &mut [u32]) {
+        y[0] = x[x.len() - 1] as u32;
     }
 
     /// Writes nothing.

@@ -104,19 +104,12 @@ impl Mock {
         groups: [u32; 3],
     ) -> Result<(), Error> {
         self.kernels_run.fetch_add(1, Relaxed);
-        let raw =
-            |&(range, len): &(Range, u32)| RawBuffer { data: range.start(), len, alone: true };
+        let raw = |&(range, len): &(Range, u32)| RawBuffer::new(range.start(), len);
         let mut scratch = vec![Line([0; 64]); kernel.scratch.div_ceil(64)];
-        let job = Job {
-            buffers: &buffers.iter().map(raw).collect::<Vec<_>>(),
-            words,
-            groups,
-            range: 0..groups.iter().product(),
-            scratch: scratch.as_mut_ptr().cast(),
-            simd: Simd::Scalar,
-        };
+        let (buffers, all) = (Vec::from_iter(buffers.iter().map(raw)), 0..groups.iter().product());
+        let job = Job::new(&buffers, words, groups, all, scratch.as_mut_ptr().cast(), Simd::Scalar);
         // SAFETY: the runtime has matched the arguments to the kernel, and one task runs at a time.
-        unsafe { (kernel.native)(&job) }.map_or(Ok(()), |site| Err(kernel.fault(site)))
+        unsafe { kernel.entry()?(&job) }.map_or(Ok(()), |site| Err(kernel.fault(site)))
     }
 }
 

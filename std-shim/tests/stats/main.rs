@@ -6,7 +6,11 @@ mod attribution;
 mod gpu;
 mod later;
 mod modes;
+#[path = "../support/no_gpu.rs"]
+mod no_gpu;
 mod profiles;
+#[cfg(feature = "std")]
+mod threads;
 
 use kernlet::{Device, Error, Simd};
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -20,13 +24,7 @@ fn alone() -> MutexGuard<'static, ()> {
 
 /// The CPU with and without its queue, and the GPU if there is one.
 fn devices() -> impl Iterator<Item = Device> {
-    let gpu = kernlet::gpu().inspect_err(|why| {
-        let is_required = std::env::var_os("KERNLET_REQUIRE_GPU").is_some_and(|value| value == "1");
-        assert!(!(cfg!(feature = "gpu") && is_required), "{why}");
-        // The harness would hide `eprintln!`.
-        let line = format!("SKIPPED a test of statistics on a GPU: {why}\n");
-        std::io::Write::write_all(&mut std::io::stderr(), line.as_bytes()).unwrap();
-    });
+    let gpu = kernlet::gpu().inspect_err(|why| no_gpu::skip("a test of statistics", why));
     [1, 2].map(|threads| kernlet::cpu_with(Simd::best(), threads)).into_iter().chain(gpu.ok())
 }
 

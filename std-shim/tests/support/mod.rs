@@ -14,7 +14,7 @@ pub struct Probe<const ACCUMULATES: bool>;
 pub type Body<'a> = &'a (dyn Fn(&Job<'_>, &[u32], &[AtomicU32]) -> Option<u32> + Sync);
 
 const fn parameter(name: &'static str, access: Access) -> Parameter {
-    Parameter { name, element_size: 4, max_len: u32::MAX, access }
+    Parameter { name, element_size: 4, min_len: 0, max_len: u32::MAX, access }
 }
 
 // SAFETY: the sizes match, and the entry stays inside its buffers.
@@ -33,8 +33,9 @@ unsafe impl<const ACCUMULATES: bool> Kernel for Probe<ACCUMULATES> {
         words: 2,
         sites: &[Site::new(FaultKind::OutOfBounds, "probe.rs", 7, "y")],
         scratch: SCRATCH,
-        native: entry,
+        native: Some(entry),
         shader: None,
+        bytecode: kernlet::descriptor::Bytecode::NONE,
     };
 }
 

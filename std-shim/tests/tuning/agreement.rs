@@ -12,7 +12,7 @@ fn a_variant_that_disagrees_never_wins_and_is_logged() {
     static LOG: Mutex<Vec<String>> = Mutex::new(Vec::new());
     let rig = Rig::new();
     rig.device.logger().redirect(Some(&|event| {
-        if let Event::Tuned(..) | Event::Rejected(..) = event {
+        if let Event::Tuned { .. } | Event::Rejected { .. } = event {
             LOG.lock().unwrap().push(event.to_string());
         }
     }));
@@ -80,6 +80,23 @@ fn floats_agree_within_their_tolerance() {
 }
 
 #[test]
+fn a_sum_that_cancels_may_be_off_by_part_of_the_largest_finite_element() {
+    let rig = Rig::new();
+    let race = |tuner: Tuner| {
+        let mut y = rig.device.upload(&[-1.0, -1001.0, f32::INFINITY, f32::NAN]).unwrap();
+        tuner.run(&rig.device, &[4], |variant, device| {
+            timed::add(TIMES[variant], [1.0, 1.5, 3.0][variant], &mut y).launch(device, 4)
+        })
+    };
+    let relative = ABC.tolerance::<f32>(1e-2, 0.0);
+    assert_eq!(race(relative), Ok("a"));
+    assert_eq!(race(relative.overall(4e-4)), Ok("a"));
+    assert_eq!(race(relative.overall(1e-3)), Ok("b"));
+    assert_eq!(race(ABC.overall(1e-3).tolerance::<f32>(0.0, 1.25)), Ok("c"));
+    assert_eq!(race(relative.overall(1.0).except(&["y"])), Ok("a"));
+}
+
+#[test]
 fn variants_may_have_views_temporaries_and_several_launches() {
     let rig = Rig::new();
     let mut y = rig.device.upload(&[1u32, 2, 3, 4]).unwrap();
@@ -111,6 +128,28 @@ fn slices_are_tuned_on_copies() {
         });
         assert_eq!((winner, y, counts), (Ok("b"), [112, 106, 104, 103], [1, 1]));
     }
+}
+
+#[test]
+fn numbers_that_a_copy_would_misalign_rule_a_variant_out() {
+    static LOG: Mutex<Vec<String>> = Mutex::new(Vec::new());
+    let rig = Rig::new();
+    rig.device.logger().redirect(Some(&|event| {
+        if let Event::Rejected { .. } = event {
+            LOG.lock().unwrap().push(event.to_string());
+        }
+    }));
+    let (mut words, mut y) = ([0u32; 2], [0u32]);
+    let winner = ABC.run(&rig.device, &[1], |variant, device| {
+        device.fill(&mut bytemuck::bytes_of_mut(&mut words)[1..], 0)?;
+        if variant == 2 {
+            timed::add(0, 0, &mut words[1..]).launch(device, 1)?;
+        }
+        timed::add(TIMES[variant], 1, &mut y).launch(device, 1)
+    });
+    assert_eq!((winner, y), (Ok("b"), [1]));
+    let reason = "it uses a slice as wider numbers than it was first written as";
+    assert_eq!(*LOG.lock().unwrap(), [format!("`abc` ruled out `c`: {reason}")]);
 }
 
 #[test]

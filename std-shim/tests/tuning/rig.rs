@@ -45,7 +45,7 @@ impl Board for Clock {
     }
 }
 
-struct Ticking(Cpu, Properties);
+pub struct Ticking(Cpu, Properties);
 
 impl Driver for Ticking {
     fn properties(&self) -> Properties {
@@ -77,11 +77,15 @@ impl Driver for Ticking {
 
 /// A new device that is the same part as any other of this name.
 pub fn open(name: &str, shares_memory: bool) -> Device {
+    driver::open(ticking(name, shares_memory))
+}
+
+pub fn ticking(name: &str, shares_memory: bool) -> Ticking {
     let cpu = Cpu::new(BareMetal, Simd::Scalar);
     let apart = Properties::new("", DeviceKind::Other, "mock", 1 << 20);
     let mut properties = if shares_memory { cpu.properties() } else { apart };
     properties.name = name.into();
-    driver::open(Ticking(cpu, properties))
+    Ticking(cpu, properties)
 }
 
 pub fn set_clock() {

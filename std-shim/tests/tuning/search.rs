@@ -62,7 +62,7 @@ fn the_search_stops_near_the_roofline() {
     let rig = Rig::new();
     CREEP.store(1, Relaxed);
     let cost = Cost::new(0, Element::F32, 64);
-    let least = (kernlet::probe::least_time(&rig.device, cost).unwrap() / 1000) as u32;
+    let least = kernlet::probe::least_time(&rig.device, cost).unwrap().as_micros() as u32;
     let times = [2 * least, least + least / 10, least];
     let mut y = rig.device.zeros::<u32>(8).unwrap();
     let winner = ABC.run(&rig.device, &[8], |variant, device| {

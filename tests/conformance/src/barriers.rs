@@ -21,11 +21,25 @@ cases![
     buffers_are_shared_at_a_barrier,
     narrow_group_memory,
     bitonic_sort,
+    elements_of_four,
 ];
 
 #[kernlet::kernels]
 mod kernels {
     use kernlet::lang::*;
+
+    /// A GPU keeps `whole` as vectors. It must not do so for `parts`, which units share by the word.
+    #[kernel(group = 16)]
+    pub fn fours(x: &[u32], y: &mut [[u32; 4]]) {
+        let mut whole = shared::<[[u32; 4]; 17]>();
+        let mut parts = shared::<[[u32; 4]; 4]>();
+        let i = local_index();
+        whole[i] = [x[i], 1, x[i] + 2, i as u32];
+        parts[i / 4][i % 4] = x[i];
+        barrier();
+        let (next, four) = (whole[i + 1], parts[i % 4]);
+        y[i] = [next[0] + four[3], next[3] + four[0], whole[15 - i][i % 4], next[1]];
+    }
 
     #[kernel(group = 4)]
     pub fn reverse(y: &mut [u32]) {
@@ -425,4 +439,14 @@ fn bitonic_sort(t: &Target) -> Outcome {
     t.run(kernels::sort(&mut y), 384)?;
     x.chunks_mut(128).for_each(<[u32]>::sort_unstable);
     y.holds(&x)
+}
+
+fn elements_of_four(t: &Target) -> Outcome {
+    let (x, mut y) = (below(1000, 16, 40), t.blank(16));
+    t.run(kernels::fours(&t.upload(&x), &mut y), 16)?;
+    let whole = |i: usize| x.get(i).map_or([0; 4], |&x| [x, 1, x + 2, i as u32]);
+    y.holds_each(16, |i| {
+        let (next, four) = (whole(i + 1), &x[i % 4 * 4..]);
+        [next[0] + four[3], next[3] + four[0], whole(15 - i)[i % 4], next[1]]
+    })
 }

@@ -22,6 +22,7 @@ cases![
     division,
     assertions,
     endless_loop,
+    in_a_subgroups_loop,
     before_a_barrier,
     barrier_loop_that_waits_for_the_unit,
     inactive_units_do_not_fault,
@@ -128,6 +129,18 @@ mod kernels {
         value.clamp(value % 4, 2)
     }
 
+    /// # Safety
+    /// `y` must have an element for each unit.
+    #[kernel(group = 64)]
+    pub unsafe fn climb(x: &[u32], rounds: usize, y: &mut [u32]) {
+        let (i, mut sum) = (global_id().x, 0);
+        for round in 0..rounds {
+            // SAFETY: the caller's promise.
+            unsafe { *y.get_unchecked_mut(i) = sum + subgroup_min(round as u32) };
+            sum += x[i + round];
+        }
+    }
+
     #[kernel(group = 64)]
     pub fn search(x: &[u32], y: &mut [u32]) {
         let i = global_id().x;
@@ -218,7 +231,7 @@ impl Site {
     }
 
     fn line(self) -> u32 {
-        let heading = format!("pub fn {}(", self.kernel);
+        let heading = format!(" fn {}(", self.kernel);
         let lines = include_str!("faults.rs").lines().zip(1..);
         let mut lines = lines.skip_while(|(line, _)| !line.contains(&heading));
         lines.find(|(line, _)| line.contains(self.text)).expect("the text is in the kernel").1
@@ -399,6 +412,15 @@ fn endless_loop(t: &Target) -> Outcome {
     let launch = t.run(kernels::search(&t.upload(&x), &mut y), 128);
     let want = stored(128, |i| (i <= 90).then_some(90));
     Site::index("search", "x[at]", "x").ends(t, launch, &y, &want)
+}
+
+/// A store ahead of the only check must still leave out the units that an earlier round has lost.
+fn in_a_subgroups_loop(t: &Target) -> Outcome {
+    let (x, mut y) = (t.upload(&[10; 61]), t.blank(64));
+    // SAFETY: `y` has an element for each unit.
+    let launch = t.run(unsafe { kernels::climb(&x, 5, &mut y) }, 64);
+    let want = table(64, |i| 11 * 61u32.saturating_sub(i as u32).min(4));
+    Site::index("climb", "x[i + round]", "x").ends(t, launch, &y, &want)
 }
 
 /// The last 30 units fault. They store nothing, so their neighbours find group memory still zero.

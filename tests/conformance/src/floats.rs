@@ -14,6 +14,7 @@ cases![
     non_finite_constants,
     exact_arithmetic,
     strict_kernels_round_as_written,
+    marked_steps_keep_their_rounding,
     f64_keeps_its_precision,
     f16_conversions,
     f16_arithmetic,
@@ -120,6 +121,17 @@ mod twinned {
         if i < y.len() {
             let (a, b) = (a[i], b[i]);
             y[i] = [a * b - b * b, a + 1e4 + b - 1e4, a / b + a / 3.0, a * 1e-20 * 1e-20];
+        }
+    }
+
+    #[kernel(group = 64)]
+    pub fn rounding_errors(x: &[f32], big: f32, y: &mut [[f32; 3]]) {
+        let i = global_id().x;
+        if i < y.len() {
+            let kept = ((big + x[i]).as_rounded() - big).as_rounded();
+            let product = (big + x[i]).as_rounded() * 4097.0;
+            let half = f16::from_f32(x[i]).as_rounded();
+            y[i] = [x[i] - kept, product.as_rounded() - big * 4097.0, half.to_f32()];
         }
     }
 
@@ -233,6 +245,11 @@ fn strict_kernels_round_as_written(t: &Target) -> Outcome {
         ensure(close, format_args!("{a} and {b} gave {got:?}, not {want:?}"))?;
     }
     Ok(())
+}
+
+fn marked_steps_keep_their_rounding(t: &Target) -> Outcome {
+    let x: Vec<_> = (0..70).map(|i| i as f32 * 0.37).collect();
+    twin::rounding_errors(t, 70, &x, 1_048_576.0, &blank(70))
 }
 
 fn f64_keeps_its_precision(t: &Target) -> Outcome {

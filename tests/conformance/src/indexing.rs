@@ -21,6 +21,7 @@ cases![
     own_stores_are_seen,
     grid_stride_loop,
     narrow_stores_keep_their_neighbours,
+    streaming_changes_no_result,
 ];
 
 #[kernlet_twin::twin]
@@ -35,6 +36,17 @@ mod kernels {
             return;
         }
         y[i] += x[i];
+    }
+
+    #[kernel(group = 64, streaming)]
+    pub fn streamed(x: &[u32], y: &mut [u32]) {
+        let i = global_id().x;
+        if i < y.len() {
+            y[i] += x[i];
+            if x[i].is_multiple_of(3) {
+                y[i] *= 5;
+            }
+        }
     }
 
     #[kernel(group = 100)]
@@ -249,6 +261,11 @@ fn every_length(t: &Target) -> Outcome {
     // The grid may be far larger than the data, or smaller.
     twin::accumulate(t, 1000, &noise(10, 1), &noise(10, 2))?;
     twin::accumulate(t, 65, &noise(size(300, 150), 1), &noise(size(300, 150), 2))
+}
+
+/// These slices are too small to bypass the cache. The tests of the kernel library have large ones.
+fn streaming_changes_no_result(t: &Target) -> Outcome {
+    lengths().try_for_each(|n| twin::streamed(t, n, &noise(n, 1), &noise(n, 2)))
 }
 
 fn guards_of_every_form(t: &Target) -> Outcome {

@@ -10,10 +10,13 @@ extern crate alloc;
 #[macro_use]
 pub mod harness;
 
+mod algebra;
 mod atomics;
 mod barriers;
 mod collectives;
+mod counters;
 mod faults;
+mod fields;
 mod floats;
 mod flow;
 mod grids;
@@ -22,6 +25,8 @@ mod integers;
 mod items;
 mod launches;
 mod math;
+mod matrices;
+mod reduced;
 mod regions;
 mod structs;
 mod sums;
@@ -32,10 +37,13 @@ pub use harness::{Case, Target, Verdict};
 
 /// The cases of each module. Firmware picks from them at build time, and links only those.
 pub const MODULES: &[&[Case]] = &[
+    algebra::CASES,
     atomics::CASES,
     barriers::CASES,
     collectives::CASES,
+    counters::CASES,
     faults::CASES,
+    fields::CASES,
     floats::CASES,
     flow::CASES,
     grids::CASES,
@@ -44,6 +52,8 @@ pub const MODULES: &[&[Case]] = &[
     items::CASES,
     launches::CASES,
     math::CASES,
+    matrices::CASES,
+    reduced::CASES,
     regions::CASES,
     structs::CASES,
     sums::CASES,

@@ -5,7 +5,7 @@ use crate::harness::values::{blank, noise, table, untouched};
 use crate::harness::{Outcome, Target, same};
 use alloc::vec;
 
-cases![halves, wide_halves, bytes, fault_in_a_sum, guards];
+cases![halves, wide_halves, bytes, offset_bytes, fault_in_a_sum, guards];
 
 #[kernlet_twin::twin]
 #[kernlet::kernels]
@@ -57,6 +57,26 @@ mod kernels {
     }
 
     #[kernel(group = 8)]
+    pub fn centred(weights: &[i8], pixels: &[u8], zero: i8, level: u8, far: i32, y: &mut [i32]) {
+        let (i, n) = (global_id().x, pixels.len());
+        if i >= y.len() {
+            return;
+        }
+        let mut sum = 0;
+        for k in 0..n {
+            sum += (weights[i * n + k] as i32 - zero as i32) * (level as i32 + pixels[k] as i32);
+        }
+        for k in 0..n {
+            sum += (pixels[k] as i32 - 128) * weights[k] as i32;
+        }
+        // This offset may not fit in a half.
+        for k in 0..n {
+            sum += (weights[k] as i32 + far) * pixels[k] as i32;
+        }
+        y[i] = sum;
+    }
+
+    #[kernel(group = 8)]
     pub fn edges(x: &[u32], shift: u32, bound: u32, y: &mut [u32]) {
         let i = global_id().x;
         let at = i as u32 + shift;
@@ -93,6 +113,13 @@ fn bytes(t: &Target) -> Outcome {
         twin::dense(t, 7, &noise(7 * n, 1), &noise(n, 2), &noise(n, 3), &blank(7))?;
     }
     twin::dense(t, 3, &[i8::MIN; 48], &[i8::MIN; 16], &[u8::MAX; 16], &blank(3))
+}
+
+fn offset_bytes(t: &Target) -> Outcome {
+    for n in TAPS {
+        twin::centred(t, 7, &noise(7 * n, 1), &noise(n, 2), -77, 200, 40_000, &blank(7))?;
+    }
+    twin::centred(t, 3, &[i8::MIN; 48], &[u8::MAX; 16], i8::MAX, u8::MAX, -1 << 20, &blank(3))
 }
 
 /// The units whose taps all fit give their sums, and the others store nothing.

@@ -29,6 +29,13 @@ fn native() -> Vec<Found> {
     Simd::available().map(level).chain(Simd::available().map(device)).collect()
 }
 
+/// The interpreter. Some cases write out the size of a subgroup, so it is given just one.
+#[cfg(feature = "checker")]
+fn checker() -> Found {
+    let device = kernlet::checker_with(kernlet::check::Checks::new().subgroup_size(32));
+    Found { label: "checker".into(), description: device.to_string(), target: Target::Cpu(device) }
+}
+
 /// Every GPU, or why there is none.
 #[cfg(feature = "gpu")]
 fn gpus() -> Result<Vec<Found>, String> {
@@ -63,6 +70,8 @@ fn trial(found: &Found, case: &'static Case) -> Trial {
 fn main() -> ExitCode {
     let arguments = Arguments::from_args();
     let (mut targets, mut trials, mut skipped) = (native(), Vec::new(), Vec::new());
+    #[cfg(feature = "checker")]
+    targets.push(checker());
     let required = cfg!(feature = "gpu")
         && std::env::var_os("KERNLET_REQUIRE_GPU").is_some_and(|value| value == "1");
     match gpus() {

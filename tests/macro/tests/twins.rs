@@ -295,3 +295,53 @@ macro_rules! tripled {
 }
 
 tripled!(x, x + 1);
+
+twins! {
+    square_matrices(x) {
+        const TURNS: [Mat2<f32>; 2] = [Mat2::IDENTITY, Mat2::from_cols(Vec2::Y, vec2(-1.0, 0.5))];
+        let v = vec4(x as f32 + 0.3, 1.7, -2.1, 0.9);
+        let mut m = mat4(v, v.yzwx() * v, v.wwxy(), Vec4::W) + Mat4::from_diagonal(v.zyxx());
+        m[x as usize % 4].y -= 3.0;
+        m /= 3.0;
+        let Mat4 { x_axis, z_axis, .. } = m.inverse() * -m.transpose();
+        let three = Mat3 { x_axis: x_axis.xyz(), y_axis: v.zwy(), z_axis: z_axis.wzx() };
+        let two = TURNS[x as usize % 2] * Mat2x2::from_cols(v.xy(), v.wz());
+        let sum = three.inverse().row(x as usize % 3).element_sum() + two.inverse().col(1).x;
+        (sum + m.determinant() * three.determinant() + two.determinant()).to_bits()
+    }
+
+    float_formats(x) {
+        let digits = [f16::DIGITS, f32::DIGITS, f64::DIGITS, f16::RADIX, f32::RADIX, f64::RADIX];
+        let exponents = [
+            f16::MIN_EXP, f16::MAX_EXP, f16::MIN_10_EXP, f16::MAX_10_EXP,
+            f32::MIN_EXP, f32::MAX_EXP, f32::MIN_10_EXP, f32::MAX_10_EXP,
+            f64::MIN_EXP, f64::MAX_EXP, f64::MIN_10_EXP, f64::MAX_10_EXP,
+        ];
+        if x < 12 { exponents[x as usize] as u32 } else { digits[x as usize % 6] }
+    }
+
+    other_matrices(x) {
+        let n = x as i32 % 7 - 3;
+        let a = Mat3x2::from_cols_array(&[n, 2, -3, 4, 5, n * n]);
+        let mut b = Mat4x3::from_cols_array_2d(&[[1, n, 3], [4, 5, 6], [7, -n, 9], [n, 0, 2]]);
+        b -= Mat4x3::<f32>::ZERO.cast() + b.padded().truncate() * 3;
+        let mut row = vec2(n, 1) * a;
+        row *= a.transpose() * a;
+        let product: Mat4x2<i32> = a * b;
+        let same = i32::from(product == Mat4x2::default()) + i32::from(a != a.clone());
+        let picked = product.to_cols_array()[x as usize % 8] + b.to_cols_array_2d()[3][0];
+        (picked + (row * b).dot(vec4(1, 3, 5, 7)) + (product * Vec4::ONE).y + same) as u32
+    }
+
+    vector_methods(x) {
+        let a = vec3(x as f32 * 0.1 - 1.0, 0.6, -0.3);
+        let b = Vec3::zxy(a).with_y(0.8).normalize();
+        let mut v = a.reflect(b) + a.normalize().refract(b, 1.3) + (a - a).normalize_or_zero();
+        v += a.step(b) + a.smoothstep(b, b + 2.0) + a.saturate() + a.copysign(b).recip();
+        v += Vec3::select(a.cmplt(b) | !a.cmpne(b), a.trunc(), b.signum()).mul_add(a, b);
+        v *= a.distance_squared(b) + b.element_product() + a.clamp(b, b + 1.0).fract().x;
+        let votes = u32::from(a.cmpge(b).any()) + 2 * u32::from(a.cmple(b + 1.0).all());
+        let rough = (a.sin() + a.exp() + a.abs().powf(1.5) + a.atan2(b)).element_sum() * 100.0;
+        v.element_sum().to_bits() ^ votes ^ rough as u32
+    }
+}

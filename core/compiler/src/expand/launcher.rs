@@ -3,7 +3,7 @@
 use super::Instances;
 use crate::front::attribute::Options;
 use crate::front::error::Error;
-use crate::front::items::name_of;
+use crate::front::items::{conditions, name_of};
 use crate::front::{Argument, argument};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{quote, quote_spanned};
@@ -36,7 +36,7 @@ impl<'a> Launcher<'a> {
             }
         });
         let (params, names) = generics.unzip();
-        let conditions = function.attrs.iter().filter(|attr| attr.path().is_ident("cfg"));
+        let conditions = conditions(&function.attrs);
         let (private, conditions) = (quote!(#krate::__private), quote!(#(#conditions)*));
         Self { function, private, arguments: arguments.collect(), params, names, conditions }
     }
@@ -58,7 +58,8 @@ impl<'a> Launcher<'a> {
         });
         let plain = self.arguments.iter().filter(|it| it.slice.is_none());
         let is_unsafe = self.function.sig.unsafety.is_some();
-        let scalars = plain.clone().map(|Argument { name, ty, .. }| {
+        let is_sealed = Options::of(self.function).is_ok_and(|options| options.sealed);
+        let scalars = plain.clone().filter(|_| !is_sealed).map(|Argument { name, ty, .. }| {
             let (text, ty) = (name_of(name), without_reference(ty));
             quote!(#private::Scalar::of::<#ty>(#text, #is_unsafe))
         });
@@ -67,7 +68,7 @@ impl<'a> Launcher<'a> {
             quote!(__words.argument(#text, &#name);)
         });
         let body = quote! {
-            const { #private::check_layout::<#marker>(&[#(::core::mem::size_of::<#elements>()),*]) };
+            const { #private::check_layout::<#marker>(&[#(::core::alloc::Layout::new::<#elements>()),*]) };
             let (__packed, __oversized) = #private::pack(|__words| { #(#packs)* });
             let __scalars = const { &[#(#scalars),*] };
             // SAFETY: each binding has its parameter's type and access, and is borrowed by the call.

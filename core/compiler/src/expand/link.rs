@@ -165,8 +165,9 @@ fn exported(module: &ItemMod) -> impl Iterator<Item = (&Item, TokenStream)> {
             _ => false,
         })
     }
-    let items = module.content.iter().flat_map(|(_, items)| items);
-    items.map(|item| (item, item.to_token_stream())).filter(|(_, it)| !has_dollar(it.clone()))
+    items::within(module)
+        .map(|item| (item, item.to_token_stream()))
+        .filter(|(_, it)| !has_dollar(it.clone()))
 }
 
 /// A path to something that is certainly a module, and perhaps a kernel module.
@@ -181,8 +182,7 @@ fn links(module: &ItemMod) -> Vec<Link> {
     for (item, tokens) in exported(module) {
         match item {
             Item::Use(item) => {
-                let conditions = item.attrs.iter().filter(|attr| attr.path().is_ident("cfg"));
-                let conditions: Vec<_> = conditions.cloned().collect();
+                let conditions: Vec<_> = items::conditions(&item.attrs).cloned().collect();
                 imports.extend(items::uses(item).into_iter().map(|it| (it, conditions.clone())));
             }
             Item::Mod(item) => inner.push(item.ident.clone()),

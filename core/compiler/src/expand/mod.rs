@@ -6,12 +6,14 @@
 
 mod launcher;
 mod link;
+#[cfg(feature = "wgsl")]
+pub mod shader;
 mod structs;
 
+use crate::back;
 use crate::front::attribute::{Options, is_kernel};
 use crate::front::error::{Error, Import};
 use crate::front::{Program, items, kernel_functions, resolve};
-use crate::{back, passes};
 use launcher::Launcher;
 use link::State;
 use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
@@ -91,7 +93,7 @@ pub fn resume(state: TokenStream) -> TokenStream {
 
 /// The name that the user's crate has for Kernlet: the `X` of `use X::lang::*` or of `#[X::kernels]`.
 fn crate_path(module: &ItemMod) -> TokenStream {
-    let imports = module.content.iter().flat_map(|(_, items)| items).flat_map(|item| match item {
+    let imports = items::within(module).flat_map(|item| match item {
         Item::Use(item) => items::uses(item),
         _ => Vec::new(),
     });
@@ -130,8 +132,8 @@ fn compile(state: &State) -> TokenStream {
     }
     let emit = |(function, kernels): (&ItemFn, Result<Instances, Error>)| {
         let launcher = Launcher::new(function, krate);
-        let finish =
-            |(arguments, kernel)| Ok((arguments, back::kernel_items(&passes::run(kernel)?)));
+        let emission = Options::of(function).map(|it| it.emission).unwrap_or_default();
+        let finish = |(arguments, kernel)| Ok((arguments, back::compile(kernel, emission)?));
         match guarded(function, || kernels?.into_iter().map(finish).collect()) {
             Ok(instances) => launcher.compiled(instances),
             Err(error) => launcher.refused(error),
@@ -152,11 +154,15 @@ fn lower(program: &mut Program, function: &ItemFn) -> Result<Instances, Error> {
 /// The compiler trusts rustc to reject invalid Rust, so a panic most likely means that it will.
 fn guarded<T>(function: &ItemFn, work: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
     catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
-        let text = panic.downcast_ref::<String>().map(String::as_str);
-        let text = text.or(panic.downcast_ref::<&str>().copied()).unwrap_or("no message");
+        let text = panic_text(&*panic);
         let message = format!("Kernlet failed on this kernel, which is a bug in Kernlet: {text}");
         Err(Error::Mistake(function.sig.ident.span(), message))
     })
+}
+
+fn panic_text(panic: &(dyn std::any::Any + Send)) -> &str {
+    let text = panic.downcast_ref::<String>().map(String::as_str);
+    text.or(panic.downcast_ref::<&str>().copied()).unwrap_or("no message")
 }
 
 fn unreachable_import(Import { wanted, .. }: &Import) -> Error {

@@ -3,18 +3,18 @@
 //! Every struct gets these implementations, under bounds that rustc settles. A bound with `for<'_>`
 //! may be false, and then the implementation just does not apply.
 
-use crate::front::items::{is_homogeneous, lists};
+use crate::front::items::{conditions, is_homogeneous, lists, within};
 use proc_macro2::TokenStream;
 use quote::quote;
 use syn::{Item, ItemMod, ItemStruct};
 
 pub fn implementations(module: &ItemMod, krate: &TokenStream) -> TokenStream {
-    let items = || module.content.iter().flat_map(|(_, items)| items);
     let implement = |item: &ItemStruct| {
         let has = |name: &str| {
-            lists(&item.attrs, "derive", name) || items().any(|it| implements(it, name, item))
+            lists(&item.attrs, "derive", name)
+                || within(module).any(|it| implements(it, name, item))
         };
-        let conditions = item.attrs.iter().filter(|attr| attr.path().is_ident("cfg"));
+        let conditions = conditions(&item.attrs);
         let repr = |word| lists(&item.attrs, "repr", word);
         let is_plain = (repr("C") || repr("transparent"))
             && (item.generics.params.is_empty() || is_homogeneous(item));
@@ -23,10 +23,10 @@ pub fn implementations(module: &ItemMod, krate: &TokenStream) -> TokenStream {
         quote!(#(#conditions)* const _: () = { #argument #pod };)
     };
     let is_fixed = |item: &ItemStruct| {
-        let mut attrs = item.fields.iter().flat_map(|field| &field.attrs);
-        item.generics.lifetimes().next().is_none() && !attrs.any(|attr| attr.path().is_ident("cfg"))
+        let is_conditional = item.fields.iter().any(|it| conditions(&it.attrs).next().is_some());
+        item.generics.lifetimes().next().is_none() && !is_conditional
     };
-    let structs = items().filter_map(|item| match item {
+    let structs = within(module).filter_map(|item| match item {
         Item::Struct(item) if is_fixed(item) => Some(item),
         _ => None,
     });

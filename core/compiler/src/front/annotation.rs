@@ -2,7 +2,7 @@
 
 use super::Program;
 use super::error::{Result, mistake, unsupported};
-use super::items::{Def, Generic, Impl, ScopeId, conditional, name_of};
+use super::items::{Def, Generic, Impl, ScopeId, conditions, name_of};
 use super::resolve::Want;
 use super::types::{Class, End, Shape, Ty};
 use crate::ir::Type;
@@ -103,19 +103,25 @@ impl Program {
                 self.nested(span, |it| it.ty(&alias.ty, &Env::new(*scope, &generics, &args)))?
             }
             Def::Builtin(name) => {
-                let param = Rc::new(Generic { name: String::new(), const_ty: None, classes: &[] });
-                let params = vec![param; if *name == "Vector" { 2 } else { 1 }];
-                let mut args = self.arguments(&params, &segment.arguments, env)?;
-                args.extend(name.strip_prefix("Vec").and_then(|n| n.parse().ok()).map(Ty::Const));
+                let count = if matches!(*name, "Vector" | "Columns") { 2 } else { 1 };
+                let mut args = self.unbounded(count, &segment.arguments, env)?;
+                let len = name.chars().last().and_then(|last| last.to_digit(10));
+                args.extend(len.map(|len| Ty::Const(len.into())));
                 let shape = match *name {
                     "Atomic" => Shape::Atomic,
                     "Iter" => Shape::Iter,
                     "Exclusive" => Shape::Range(End::Excluded),
                     "Inclusive" => Shape::Range(End::Included),
                     "Endless" => Shape::Range(End::Open),
+                    _ if name.starts_with("Columns") => Shape::Matrix,
                     _ => Shape::Vector,
                 };
                 Ty::new(shape, args)
+            }
+            &Def::Matrix(columns, rows) => {
+                let element = self.unbounded(1, &segment.arguments, env)?.remove(0);
+                let column = Ty::new(Shape::Vector, [element, Ty::Const(rows)]);
+                Ty::new(Shape::Matrix, [column, Ty::Const(columns)])
             }
             Def::Member(owner, name) => {
                 let owner = self.type_of(owner, path, back + 1, env)?;
@@ -123,6 +129,12 @@ impl Program {
             }
             _ => return mistake(span, "expected a type"),
         })
+    }
+
+    /// The arguments of one of the language's own types, which has `count` parameters.
+    fn unbounded(&mut self, count: usize, written: &PathArguments, env: &Env) -> Result<Vec<Ty>> {
+        let param = Rc::new(Generic { name: String::new(), const_ty: None, classes: &[] });
+        self.arguments(&vec![param; count], written, env)
     }
 
     /// One type for each of `generics`: as written, or else to be inferred.
@@ -206,10 +218,14 @@ impl Program {
         }
     }
 
-    /// The names and types of the fields of a struct, a tuple, a vector or a range.
+    /// The names and types of the fields of a struct, a tuple, a vector, a matrix or a range.
     pub(super) fn fields(&mut self, ty: &Ty) -> Result<Rc<[(String, Ty)]>> {
         let alike = |names: &[&str]| {
             names.iter().map(|name| (name.to_string(), ty.parts()[0].clone())).collect()
+        };
+        let leading = |names: [&str; 4]| match self.infer.shallow(&ty.parts()[1]) {
+            Ty::Const(len) => alike(&names[..len as usize]),
+            _ => alike(&[]),
         };
         Ok(match ty.shape() {
             Some(Shape::Struct(id)) => return self.struct_fields(id, ty),
@@ -217,10 +233,8 @@ impl Program {
                 (0..).map(|n: u32| n.to_string()).zip(ty.parts().to_vec()).collect()
             }
             Some(Shape::Range(_)) => alike(&["start", "end"]),
-            Some(Shape::Vector) => match self.infer.shallow(&ty.parts()[1]) {
-                Ty::Const(len) => alike(&["x", "y", "z", "w"][..len as usize]),
-                _ => Rc::new([]),
-            },
+            Some(Shape::Vector) => leading(["x", "y", "z", "w"]),
+            Some(Shape::Matrix) => leading(["x_axis", "y_axis", "z_axis", "w_axis"]),
             _ => Rc::new([]),
         })
     }
@@ -275,6 +289,7 @@ impl Program {
                 Shape::Tuple => format!("({list})"),
                 Shape::Array => format!("[{}]", parts.join("; ")),
                 Shape::Vector => format!("Vec{}<{}>", parts[1], parts[0]),
+                Shape::Matrix => parts[0].replacen("Vec", &format!("Mat{}x", parts[1]), 1),
                 Shape::Slice => format!("[{list}]"),
                 Shape::Ref => format!("&{list}"),
                 Shape::Atomic => format!("Atomic<{list}>"),
@@ -297,7 +312,7 @@ impl Program {
 pub fn refuse_cfg(attrs: &[syn::Attribute]) -> Result<()> {
     let message =
         "a kernel cannot tell whether a `#[cfg]` holds: put it on whole kernels or modules";
-    conditional(attrs).map_or(Ok(()), |span| unsupported(span, message))
+    conditions(attrs).next().map_or(Ok(()), |it| unsupported(it.bracket_token.span.join(), message))
 }
 
 /// The associated types of `lang::Integer`, and the bits of a float.

@@ -1,6 +1,7 @@
 //! The `#[kernel]` attribute.
 
 use super::items::{generics, name_of};
+use crate::back::{Emission, Side};
 use proc_macro2::Span;
 use syn::meta::ParseNestedMeta;
 use syn::parse::Parse;
@@ -14,6 +15,10 @@ const MAX_INSTANCES: usize = 256;
 pub struct Options {
     pub group: Option<syn::Expr>,
     pub strict: bool,
+    pub streaming: bool,
+    /// Whether its arguments are hidden from a recording.
+    pub sealed: bool,
+    pub emission: Emission,
     /// The generic arguments of each instance. A kernel with no parameters has one.
     pub instances: Vec<Vec<GenericArgument>>,
 }
@@ -26,7 +31,14 @@ impl Options {
     pub fn of(function: &syn::ItemFn) -> syn::Result<Self> {
         let names: Vec<_> =
             generics(&function.sig.generics).iter().map(|it| it.name.clone()).collect();
-        let mut options = Self { group: None, strict: false, instances: Vec::new() };
+        let mut options = Self {
+            group: None,
+            strict: false,
+            streaming: false,
+            sealed: false,
+            emission: Emission::default(),
+            instances: Vec::new(),
+        };
         let attrs = function.attrs.iter().filter(|attr| is_kernel(attr));
         for attr in attrs.filter(|attr| !matches!(attr.meta, syn::Meta::Path(_))) {
             attr.parse_nested_meta(|meta| {
@@ -34,12 +46,21 @@ impl Options {
                     options.group = Some(meta.value()?.parse()?);
                 } else if meta.path.is_ident("strict") {
                     options.strict = true;
+                } else if meta.path.is_ident("streaming") {
+                    options.streaming = true;
+                } else if meta.path.is_ident("sealed") {
+                    options.sealed = true;
+                } else if meta.path.is_ident("lazy") {
+                    options.emission.is_lazy = true;
+                } else if meta.path.is_ident("only") && options.emission.only.is_none() {
+                    options.emission.only = Some(side(&meta.value()?.parse()?)?);
                 } else if meta.path.is_ident("instances") {
                     options.instances.extend(product(&meta, &names)?);
                 } else {
-                    return Err(
-                        meta.error("expected one `group = ..`, `strict` or `instances(..)`")
-                    );
+                    return Err(meta.error(
+                        "expected one `group = ..`, `strict`, `streaming`, `instances(..)`, \
+                         `lazy`, `sealed` or `only = ..`",
+                    ));
                 }
                 Ok(())
             })?;
@@ -50,6 +71,14 @@ impl Options {
             return Err(unlisted(function.sig.generics.params.span(), &names[0]));
         }
         Ok(options)
+    }
+}
+
+fn side(name: &syn::Ident) -> syn::Result<Side> {
+    match name_of(name).as_str() {
+        "cpu" => Ok(Side::Cpu),
+        "gpu" => Ok(Side::Gpu),
+        _ => Err(syn::Error::new(name.span(), "expected `cpu` or `gpu`")),
     }
 }
 

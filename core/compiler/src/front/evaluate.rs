@@ -31,7 +31,7 @@ impl Program {
     pub(super) fn integers(&mut self, expr: &syn::Expr, ty: &Ty, env: &Env) -> Result<Vec<i128>> {
         let span = check::span_of(expr);
         let mut value = self.nested(span, |it| {
-            let body = check::function(it, env.clone(), &[], expr, ty)?;
+            let body = check::function(it, env.clone(), &[], expr, ty, false)?;
             it.evaluate(&body, span)
         })?;
         let mut integers = Vec::new();
@@ -144,6 +144,8 @@ impl Machine<'_> {
             }
             Stmt::Break(label) => return Ok(Some(*label)),
             Stmt::Barrier(span) => return mistake(*span, "a constant cannot wait at a barrier"),
+            Stmt::Note(_) | Stmt::Print(..) => {}
+            Stmt::Matrix(op) => return mistake(op.span, "a constant cannot use a `GroupMatrix`"),
         }
         Ok(None)
     }

@@ -2,9 +2,9 @@
 
 use super::Program;
 use super::types::{Class, Ty};
-use proc_macro2::{Ident, Span};
+use crate::HashMap;
+use proc_macro2::{Ident, TokenStream, TokenTree};
 use quote::ToTokens;
-use std::collections::HashMap;
 use std::rc::Rc;
 use syn::ext::IdentExt;
 use syn::{Attribute, FnArg, GenericParam, ImplItem, Item, TraitItem, UseTree, Visibility};
@@ -55,6 +55,8 @@ pub enum Def {
     Type(Ty),
     /// One of the language's generic types.
     Builtin(&'static str),
+    /// The matrix with so many columns and rows.
+    Matrix(i128, i128),
     /// An associated item of a type.
     Member(Box<Def>, Ident),
     Module(ScopeId),
@@ -85,6 +87,7 @@ pub struct Function {
     pub output: Option<syn::Type>,
     pub body: syn::Expr,
     pub is_constant: bool,
+    pub is_unsafe: bool,
     /// For a prelude function whose body is `builtin!(family)`, the family.
     pub builtin: Option<String>,
 }
@@ -127,7 +130,21 @@ pub fn lists(attrs: &[Attribute], attribute: &str, word: &str) -> bool {
 pub fn is_homogeneous(item: &syn::ItemStruct) -> bool {
     let types: Vec<String> =
         item.fields.iter().map(|it| it.ty.to_token_stream().to_string()).collect();
-    types.iter().all(|ty| *ty == types[0]) && !lists(&item.attrs, "repr", "align")
+    // A `cfg_attr` may hold a `repr`, at any depth.
+    let reprs = item
+        .attrs
+        .iter()
+        .filter(|it| ["repr", "cfg_attr"].iter().any(|name| it.path().is_ident(name)));
+    let is_aligned = reprs.map(ToTokens::to_token_stream).any(|it| mentions(it, "align"));
+    types.iter().all(|ty| *ty == types[0]) && !is_aligned
+}
+
+fn mentions(tokens: TokenStream, word: &str) -> bool {
+    tokens.into_iter().any(|token| match token {
+        TokenTree::Group(group) => mentions(group.stream(), word),
+        TokenTree::Ident(ident) => name_of(&ident) == word,
+        _ => false,
+    })
 }
 
 pub fn generics(generics: &syn::Generics) -> Vec<Rc<Generic>> {
@@ -166,6 +183,7 @@ impl Function {
             output: Some(ty),
             body,
             is_constant: true,
+            is_unsafe: false,
             builtin: None,
         }
     }
@@ -205,6 +223,7 @@ impl Function {
             },
             body: syn::ExprBlock { attrs: Vec::new(), label: None, block }.into(),
             is_constant: false,
+            is_unsafe: sig.unsafety.is_some(),
             builtin,
         }
     }
@@ -265,12 +284,12 @@ impl Program {
         let is_user = matches!(origin, Origin::User(_));
         let uses = imports.filter(|import| is_user || import.path[0] == "core").collect();
         let scope = self.scopes.len();
-        self.scopes.push(Scope { parent, is_block, origin, names: HashMap::new(), uses });
+        self.scopes.push(Scope { parent, is_block, origin, names: HashMap::default(), uses });
         items.into_iter().for_each(|item| self.declare(scope, item));
         scope
     }
 
-    fn declare(&mut self, scope: ScopeId, item: Item) {
+    pub(super) fn declare(&mut self, scope: ScopeId, item: Item) {
         let function = |mut function: Function| {
             function.builtin.take_if(|_| self.is_user(scope));
             (Space::Value, function.name.clone(), Def::Function(Rc::new(function)))
@@ -348,7 +367,12 @@ impl Program {
     }
 }
 
-/// Where the first `#[cfg]` among `attrs` is.
-pub fn conditional(attrs: &[Attribute]) -> Option<Span> {
-    attrs.iter().find(|attr| attr.path().is_ident("cfg")).map(|attr| attr.bracket_token.span.join())
+/// The items in the body of `module`.
+pub fn within(module: &syn::ItemMod) -> impl Iterator<Item = &Item> {
+    module.content.iter().flat_map(|(_, items)| items)
+}
+
+/// The `#[cfg]`s among `attrs`.
+pub fn conditions(attrs: &[Attribute]) -> impl Iterator<Item = &Attribute> {
+    attrs.iter().filter(|attr| attr.path().is_ident("cfg"))
 }

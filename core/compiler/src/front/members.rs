@@ -9,7 +9,7 @@ use super::error::{Error, Result, unsupported};
 use super::items::{Def, Function, Generic, Impl, ScopeId, name_of};
 use super::resolve::Want;
 use super::types::{Class, Shape, Ty};
-use crate::prelude::Part;
+use crate::prelude::{Part, generated};
 use proc_macro2::Ident;
 use std::rc::Rc;
 use syn::TraitItem;
@@ -105,16 +105,23 @@ impl Program {
         let (class, shape) = (self.infer.class(ty), self.infer.shallow(ty).shape());
         let parts: &[Part] = match (class, shape) {
             (_, Some(Shape::Vector)) => &[Part::Vector, Part::Implicit],
+            (_, Some(Shape::Matrix)) => &[Part::Mat, Part::Implicit],
             _ if is_universal => &[Part::Implicit],
             (Class::Integer, _) => &[Part::Number, Part::Integer],
             (Class::Float, _) => &[Part::Number, Part::Float],
             (_, Some(Shape::Atomic)) => &[Part::Lang],
+            (_, Some(Shape::Struct(id))) if !self.is_user(self.structs[id].scope) => {
+                &[Part::Matrix]
+            }
             (_, Some(Shape::Array | Shape::Slice | Shape::Range(_) | Shape::Iter)) => {
                 &[Part::Slice]
             }
             _ => &[],
         };
         let scopes: Vec<ScopeId> = parts.iter().map(|part| self.prelude(*part)).collect();
+        if shape == Some(Shape::Vector) {
+            self.generate(&text, scopes[0]);
+        }
         let named = self.members.get(&text).cloned().unwrap_or_default();
 
         let (mut users, mut builtin) = (Vec::new(), Vec::new());
@@ -145,6 +152,15 @@ impl Program {
                 ),
             ),
         }
+    }
+
+    /// Adds the vectors' method `name` to their `scope`, if it is a generated one and is not there.
+    pub(super) fn generate(&mut self, name: &str, scope: ScopeId) {
+        if self.members.get(name).is_some_and(|named| named.iter().any(|it| it.scope == scope)) {
+            return;
+        }
+        let file = syn::parse_file(&generated::vector_method(name)).expect("the prelude parses");
+        file.items.into_iter().for_each(|item| self.declare(scope, item));
     }
 
     fn takes(&mut self, instance: &Instance, last: Option<&Ty>) -> Result<bool> {
@@ -189,7 +205,7 @@ impl Program {
             let owns =
                 |it: &Rc<Function>| it.owner.as_ref().is_some_and(|it| Rc::ptr_eq(it, &block));
             if let Some(default) = default.filter(|_| !known.iter().any(owns)) {
-                known.push(Rc::new(default));
+                known.push(Rc::new(Function { builtin: None, ..default }));
                 found = true;
             }
         }

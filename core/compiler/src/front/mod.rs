@@ -1,4 +1,5 @@
 //! The Rust front end: from the tokens of a module to one [`Kernel`] for each kernel instance.
+//! `wgsl` is the other front end, and shares its lowering.
 //!
 //! 1. `items` collects a module's names, and `resolve`, `annotation` and `members` look them up.
 //! 2. `check` infers the types in one instance of a function, and gives a `tree`.
@@ -19,14 +20,16 @@ mod members;
 pub(crate) mod resolve;
 mod tree;
 mod types;
+#[cfg(feature = "wgsl")]
+pub(crate) mod wgsl;
 
+use crate::HashMap;
 use crate::ir::Kernel;
 use crate::prelude::Part;
 use attribute::{Options, is_kernel};
 use error::{Result, mistake};
 use items::{Function, Impl, Origin, Scope, ScopeId, Struct};
 use proc_macro2::{Span, TokenStream};
-use std::collections::HashMap;
 use std::rc::Rc;
 use types::{Inference, Ty};
 
@@ -51,7 +54,7 @@ pub fn kernels(module: TokenStream) -> syn::Result<Vec<Kernel>> {
 
 /// The functions of `module` that are marked `#[kernel]`.
 pub(crate) fn kernel_functions(module: &syn::ItemMod) -> impl Iterator<Item = &syn::ItemFn> {
-    module.content.iter().flat_map(|(_, items)| items).filter_map(|item| match item {
+    items::within(module).filter_map(|item| match item {
         syn::Item::Fn(function) if function.attrs.iter().any(is_kernel) => Some(function),
         _ => None,
     })

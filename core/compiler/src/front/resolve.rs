@@ -140,7 +140,7 @@ impl Program {
                     "kernels cannot choose between imports by `#[cfg]`",
                 );
             }
-            return self.resolve(scope, &import.path, want).map(Some);
+            return self.nested(name.span(), |it| it.resolve(scope, &import.path, want)).map(Some);
         }
         let is_primitive = want != Want::Value && Ty::primitive(&text).is_some();
         let key = (scope, text.clone());
@@ -230,6 +230,10 @@ impl Program {
             "Vec4",
             "Atomic",
             "Vector",
+            "Columns",
+            "Columns2",
+            "Columns3",
+            "Columns4",
             "Iter",
             "Exclusive",
             "Inclusive",
@@ -240,10 +244,20 @@ impl Program {
             if ["Number", "Integer", "Float"].contains(&name) {
                 return Some(Def::Trait(self.prelude(Part::Lang), [].into()));
             }
+            if name == "GroupMatrix" {
+                return self.named(Part::Matrix, name, want, least);
+            }
+            if let Some((columns, rows)) = matrix_size(name) {
+                return Some(Def::Matrix(columns, rows));
+            }
             let builtin = visible.iter().find(|builtin| **builtin == name);
             return builtin.map(|name| Def::Builtin(name)).or(Ty::primitive(name).map(Def::Type));
         }
-        let part = if name.contains("group_") { Part::Group } else { Part::Lang };
+        let part = match name {
+            "mat2" | "mat3" | "mat4" => Part::Mat,
+            _ if name.contains("group_") => Part::Group,
+            _ => Part::Lang,
+        };
         self.named(part, name, want, least)
     }
 
@@ -258,6 +272,14 @@ impl Program {
         let (def, reach) = self.scopes[scope].names.get(&(want.space(), name.to_owned()))?;
         (*reach >= least).then(|| def.clone())
     }
+}
+
+/// The columns and rows of the type `MatCxR`, or of the square `MatN`.
+fn matrix_size(name: &str) -> Option<(i128, i128)> {
+    let size = name.strip_prefix("Mat")?;
+    let (columns, rows) = size.split_once('x').unwrap_or((size, size));
+    let count = |digit: &str| (2..=4).find(|count: &i128| count.to_string() == digit);
+    count(columns).zip(count(rows))
 }
 
 pub fn is_crate_name(path: &[Ident]) -> bool {

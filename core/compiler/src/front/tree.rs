@@ -3,7 +3,7 @@
 use super::members::Instance;
 use super::types::Ty;
 use crate::ir::Binary;
-use proc_macro2::Span;
+use proc_macro2::{Span, TokenStream};
 
 pub struct Body {
     pub params: Vec<Pattern>,
@@ -74,6 +74,14 @@ pub enum Kind {
     },
     Break(Target, Box<Expr>),
     Assert(Box<Expr>, String),
+    Print(Print),
+}
+
+/// A call of `println!` or its like.
+pub struct Print {
+    pub path: TokenStream,
+    /// For each argument, the tokens that stay as they are, and then any value of the kernel's.
+    pub arguments: Vec<(TokenStream, Option<Expr>)>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -82,6 +90,8 @@ pub enum Operator {
     /// `>` and `>=`.
     Swapped(Binary),
     NotEqual,
+    /// `*` of a matrix and a matrix or a vector, either way round.
+    Product,
 }
 
 pub enum Pattern {

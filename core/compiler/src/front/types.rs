@@ -23,6 +23,8 @@ pub enum Shape {
     Array,
     /// From an element and a length.
     Vector,
+    /// From a column, which is a vector, and how many there are.
+    Matrix,
     Slice,
     /// `&` and `&mut` alike: rustc tells them apart.
     Ref,
@@ -95,15 +97,18 @@ impl Ty {
         self.parts().first().filter(|_| self.shape() == Some(shape))
     }
 
-    /// The element of an array, a vector or a slice.
+    /// The element of an array, a vector or a slice, or the column of a matrix.
     pub fn element(&self) -> Option<&Ty> {
-        [Shape::Array, Shape::Vector, Shape::Slice].into_iter().find_map(|shape| self.inside(shape))
+        let shapes = [Shape::Array, Shape::Vector, Shape::Matrix, Shape::Slice];
+        shapes.into_iter().find_map(|shape| self.inside(shape))
     }
 
-    /// The length of an array or a vector, once it is known.
+    /// The length of an array, a vector or a matrix, once it is known.
     pub fn length(&self) -> Option<u32> {
         match (self.shape()?, self.parts()) {
-            (Shape::Array | Shape::Vector, [_, Self::Const(len)]) => u32::try_from(*len).ok(),
+            (Shape::Array | Shape::Vector | Shape::Matrix, [_, Self::Const(len)]) => {
+                u32::try_from(*len).ok()
+            }
             _ => None,
         }
     }

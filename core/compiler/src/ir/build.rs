@@ -1,8 +1,9 @@
 //! Appending statements to a kernel, with constants folded on the way.
 
+use super::note::Source;
 use super::{
-    Binary, Expr, Kernel, Label, Memory, MemoryId, Site, SiteId, Stmt, Type, Unary, Value, Var,
-    fold,
+    Binary, Expr, Kernel, Label, Line, Memory, MemoryId, Site, SiteId, Stmt, Type, Unary, Value,
+    Var, ends_in_break, fold,
 };
 use std::mem;
 
@@ -12,13 +13,15 @@ pub struct Builder {
     /// The kernel. Its `body` is the list that statements are going to now.
     pub kernel: Kernel,
     outer: Vec<Vec<Stmt>>,
+    pub(crate) source: Source,
+    /// The last line that the current list is known to name.
+    pub(super) noted: Option<Line>,
 }
 
 impl Builder {
     /// Appends to `kernel`.
     pub fn new(kernel: Kernel) -> Self {
-        let outer = Vec::new();
-        Self { kernel, outer }
+        Self { kernel, outer: Vec::new(), source: Source::default(), noted: None }
     }
 
     fn id(&mut self) -> u32 {
@@ -47,6 +50,16 @@ impl Builder {
         MemoryId(self.kernel.memories.len() as u32 - 1)
     }
 
+    /// Adds a view of a buffer or a table, or finds its twin.
+    pub(crate) fn view(&mut self, memory: Memory) -> MemoryId {
+        let Memory { ty, ref space, atomic, .. } = memory;
+        let is_twin = |it: &Memory| (it.ty, it.atomic, &it.space) == (ty, atomic, space);
+        match self.kernel.memories.iter().position(is_twin) {
+            Some(twin) => MemoryId(twin as u32),
+            None => self.memory(memory),
+        }
+    }
+
     /// Adds a fault site, or finds its twin.
     pub fn site(&mut self, site: Site) -> SiteId {
         let sites = &mut self.kernel.sites;
@@ -59,24 +72,27 @@ impl Builder {
 
     /// Whether the current list has ended in a break.
     pub fn has_left(&self) -> bool {
-        matches!(self.kernel.body.last(), Some(Stmt::Break(_)))
+        ends_in_break(&self.kernel.body)
     }
 
     /// Appends a statement, unless it follows a break or is a check that cannot fail.
     pub fn push(&mut self, stmt: Stmt) {
         let idle = matches!(stmt, Stmt::Check(ok, _) if ok == Value::bool(true));
         if !idle && !self.has_left() {
+            self.locate(&stmt);
             self.kernel.body.push(stmt);
         }
     }
 
     /// Starts a nested list.
     pub fn open(&mut self) {
+        self.noted = None;
         self.outer.push(mem::take(&mut self.kernel.body));
     }
 
     /// Ends the list that the last [`open`](Self::open) started, and returns it.
     pub fn close(&mut self) -> Vec<Stmt> {
+        self.noted = None;
         let outer = self.outer.pop().expect("a list is open");
         mem::replace(&mut self.kernel.body, outer)
     }
@@ -134,5 +150,29 @@ impl Builder {
     pub fn set(&mut self, var: Var, value: Value) {
         assert_eq!(var.ty, value.ty());
         self.push(Stmt::Set(var, value));
+    }
+}
+
+impl Kernel {
+    /// Lets `change` alter each statement, after those nested in it. What it appends to the builder
+    /// goes ahead of that statement.
+    pub(crate) fn rewrite(mut self, mut change: impl FnMut(&mut Builder, &mut Stmt)) -> Self {
+        fn visit(
+            b: &mut Builder,
+            list: &mut Vec<Stmt>,
+            change: &mut impl FnMut(&mut Builder, &mut Stmt),
+        ) {
+            b.open();
+            for mut stmt in mem::take(list) {
+                stmt.lists_mut().for_each(|nested| visit(b, nested, change));
+                change(b, &mut stmt);
+                b.push(stmt);
+            }
+            *list = b.close();
+        }
+        let mut body = mem::take(&mut self.body);
+        let mut b = Builder::new(self);
+        visit(&mut b, &mut body, &mut change);
+        Self { body, ..b.kernel }
     }
 }

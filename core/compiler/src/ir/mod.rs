@@ -1,4 +1,4 @@
-//! The typed, structured IR between the front end and the back ends.
+//! The typed, structured IR between the front ends and the back ends.
 //!
 //! A [`Kernel`] describes what one unit does. It holds scalars only: the front end inlines every
 //! call, splits vectors, tuples and structs into their leaves, and flattens arrays into
@@ -12,18 +12,29 @@
 
 mod build;
 mod fold;
+mod matrix;
+mod note;
 mod op;
 mod print;
+mod query;
 mod value;
 mod walk;
 
 pub use build::Builder;
 pub use fold::fold;
+pub use matrix::{MatrixAction, MatrixOp, Strided};
+pub use note::{Bound, BoundKind, Line, Note};
 pub use op::{AtomicOp, Binary, Builtin, SubgroupOp, Unary};
+pub(crate) use query::{breaks_to, can_fault, definitions, ends_in_break, has_barrier, variables};
 pub use value::{Const, Type, Value, Var};
-pub use walk::{any, definitions, walk, walk_mut};
+pub use walk::{any, walk, walk_mut};
 
-use proc_macro2::Span;
+use proc_macro2::{Span, TokenStream};
+
+/// The most units in a group.
+pub(crate) const MAX_UNITS: u32 = 1024;
+/// `kernlet::launch::MAX_BUFFERS`.
+pub(crate) const MAX_BUFFERS: usize = 32;
 
 /// One instance of a kernel: nothing in it is generic.
 #[derive(Clone, Debug, Default)]
@@ -34,6 +45,11 @@ pub struct Kernel {
     pub group: [u32; 3],
     /// Floats round exactly as written: nothing fuses, and [`Expr::MulAdd`] always does.
     pub strict: bool,
+    /// Whether stores to a large buffer may bypass the cache.
+    pub streaming: bool,
+    /// Whether it comes from a shader. Its barriers may then be anywhere, and its subgroups have at
+    /// least four lanes.
+    pub imported: bool,
     /// The buffer arguments, in order.
     pub buffers: Vec<Buffer>,
     /// How many 32-bit words the other arguments take.
@@ -42,6 +58,8 @@ pub struct Kernel {
     pub memories: Vec<Memory>,
     /// Indexed by [`SiteId`].
     pub sites: Vec<Site>,
+    /// For each [`Stmt::Print`], a Rust closure that takes its words as a `&[u32]`.
+    pub printers: Vec<TokenStream>,
     /// The next unused number for a value, variable or label.
     pub next_id: u32,
     /// What each unit runs.
@@ -59,8 +77,15 @@ impl Kernel {
         &self.memories[id.0 as usize]
     }
 
+    /// Removes the statements that pass `test`, however deeply they are nested.
+    pub(crate) fn remove(&mut self, test: fn(&Stmt) -> bool) {
+        let strip = |list: &mut Vec<Stmt>| list.retain(|stmt| !test(stmt));
+        strip(&mut self.body);
+        walk_mut(&mut self.body, &mut |stmt| stmt.lists_mut().for_each(strip));
+    }
+
     /// Whether nothing can write `id` during a launch.
-    pub fn is_read_only(&self, id: MemoryId) -> bool {
+    pub(crate) fn is_read_only(&self, id: MemoryId) -> bool {
         match self.memory(id).space {
             Space::Buffer(buffer) => !self.buffers[buffer as usize].writable,
             Space::Table(_) => true,
@@ -76,6 +101,8 @@ pub struct Buffer {
     pub name: String,
     /// Bytes in one element.
     pub element_size: u32,
+    /// The fewest elements that it may have.
+    pub min_len: u32,
     /// Whether the argument is `&mut`.
     pub writable: bool,
 }
@@ -187,6 +214,13 @@ pub enum Stmt {
     /// Waits for the whole group, and makes its writes to group memory and buffers visible to it.
     /// The span is where to report a barrier that not every unit reaches.
     Barrier(Span),
+    /// Works on a matrix that the whole group holds. Only the WGSL back end takes these as they
+    /// are: [`spread`](crate::passes::spread) makes plain code of them.
+    Matrix(Box<MatrixOp>),
+    /// Calls the printer with this number on some `U32`s. A GPU leaves it out.
+    Print(u32, Vec<Value>),
+    /// Tells the checking device something. No other back end meets one.
+    Note(Box<Note>),
 }
 
 /// What a [`Stmt::Let`] computes. The result's type is the type of the value it defines.

@@ -64,6 +64,11 @@ fn list(f: &mut Formatter<'_>, stmts: &[Stmt], indent: usize) -> Result {
             }
             Stmt::Break(label) => writeln!(f, "break l{}", label.0),
             Stmt::Barrier(_) => writeln!(f, "barrier"),
+            Stmt::Print(printer, words) => writeln!(f, "print {printer} {words:?}"),
+            Stmt::Note(note) => writeln!(f, "{note:?}"),
+            Stmt::Matrix(op) => {
+                writeln!(f, "matrix m{} {:?} {:?} {:?}", op.sums.0, op.size, op.action, op.operands)
+            }
         }?;
         for (nth, nested) in stmt.lists().enumerate() {
             if nth == 1 && !nested.is_empty() {

@@ -1,7 +1,6 @@
 //! Visiting statements and their operands.
 
-use super::{AtomicOp, Expr, Label, MemoryId, Stmt, SubgroupOp, Value};
-use std::collections::HashMap;
+use super::{AtomicOp, Expr, Label, MemoryId, Note, Stmt, SubgroupOp, Value};
 
 /// Visits every statement, each before those nested in it.
 pub fn walk<'a>(list: &'a [Stmt], visit: &mut impl FnMut(&'a Stmt)) {
@@ -23,17 +22,6 @@ pub fn walk_mut(list: &mut [Stmt], visit: &mut impl FnMut(&mut Stmt)) {
 pub fn any(list: &[Stmt], test: &impl Fn(&Stmt) -> bool) -> bool {
     let within = |stmt: &Stmt| stmt.lists().any(|list| any(list, test));
     list.iter().any(|stmt| test(stmt) || within(stmt))
-}
-
-/// The expression behind each value that `list` defines.
-pub fn definitions(list: &[Stmt]) -> HashMap<Value, Expr> {
-    let mut found = HashMap::new();
-    walk(list, &mut |stmt| {
-        if let Stmt::Let(value, expr) = *stmt {
-            found.insert(value, expr);
-        }
-    });
-    found
 }
 
 impl Stmt {
@@ -79,11 +67,13 @@ impl Stmt {
             Self::Set(_, a) | Self::Check(a, _) | Self::If(a, ..) | Self::For { count: a, .. } => {
                 vec![a]
             }
+            Self::Matrix(ref op) => op.clone().values_mut().map(|value| *value).collect(),
+            Self::Print(_, ref words) => words.clone(),
             _ => Vec::new(),
         }
     }
 
-    /// Replaces each of the [`operands`](Self::operands).
+    /// Replaces each of the [`operands`](Self::operands), and the values in a note.
     pub fn map_operands(&mut self, mut f: impl FnMut(Value) -> Value) {
         match self {
             Self::Let(_, expr) => *expr = expr.map(f),
@@ -91,11 +81,26 @@ impl Stmt {
             Self::Set(_, a) | Self::Check(a, _) | Self::If(a, ..) | Self::For { count: a, .. } => {
                 *a = f(*a);
             }
+            Self::Matrix(op) => op.values_mut().for_each(|value| *value = f(*value)),
+            Self::Print(_, words) => words.iter_mut().for_each(|word| *word = f(*word)),
+            Self::Note(note) => match &mut **note {
+                Note::Bound(it) => (it.index, it.len) = (f(it.index), f(it.len)),
+                Note::Result(value) => *value = f(*value),
+                Note::Line(_) | Note::Lengths(..) => {}
+            },
             _ => {}
         }
     }
 
-    /// The memory that this statement reads or writes.
+    /// Every memory that this statement uses, those of a matrix operation included.
+    pub fn memories(&self) -> Vec<MemoryId> {
+        match self {
+            Self::Matrix(op) => op.operands.iter().map(|it| it.memory).chain([op.sums]).collect(),
+            _ => self.memory().into_iter().collect(),
+        }
+    }
+
+    /// The memory of which this statement reads or writes one scalar.
     pub fn memory(&self) -> Option<MemoryId> {
         match *self {
             Self::Let(_, Expr::Load(id, _) | Expr::GroupLoad(id, _) | Expr::Atomic(_, id, ..))

@@ -4,8 +4,8 @@
 //! each operation that could leave its range. An `f16` becomes its bits, and each operation goes
 //! through `f32`, which has enough digits that rounding twice does no harm.
 
+use crate::HashMap;
 use crate::ir::{Binary, Builder, Expr, Kernel, Space, Stmt, Type, Unary, Value, Var};
-use std::collections::HashMap;
 use std::mem;
 
 pub fn run(mut kernel: Kernel) -> Kernel {
@@ -18,7 +18,7 @@ pub fn run(mut kernel: Kernel) -> Kernel {
             (ty, _) => ty,
         };
     }
-    let mut pass = Legalise { b: Builder::new(kernel), values: HashMap::new() };
+    let mut pass = Legalise { b: Builder::new(kernel), values: HashMap::default() };
     pass.b.kernel.body = pass.list(body);
     pass.b.kernel
 }

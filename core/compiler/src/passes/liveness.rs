@@ -1,7 +1,8 @@
 //! Which values and variables a unit will still need, at each point, and so which statements.
 
 use crate::ir::{Expr, Label, Stmt, Value, Var};
-use std::collections::{BTreeSet, HashMap, HashSet};
+use crate::{HashMap, HashSet};
+use std::collections::BTreeSet;
 
 /// The numbers of some values and variables.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -92,7 +93,9 @@ impl Liveness {
                     live.clone_from(&self.exits[&label]);
                     true
                 }
-                Stmt::Store(..) | Stmt::Check(..) | Stmt::Barrier(_) => true,
+                Stmt::Note(_) => false,
+                Stmt::Store(..) | Stmt::Check(..) | Stmt::Print(..) => true,
+                Stmt::Barrier(_) | Stmt::Matrix(_) => true,
                 _ => self.compound(stmt, live),
             };
             if needed {

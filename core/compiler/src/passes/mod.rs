@@ -1,18 +1,24 @@
-//! The passes that both back ends rely on, and the analyses that they share.
+//! The passes that the back ends rely on, and the analyses that they share.
 
+mod converge;
+mod count;
 mod legalise;
 mod promote;
 mod restructure;
 mod rules;
 mod scoped;
 mod simplify;
+mod spread;
 mod unroll;
 
-pub mod liveness;
-pub mod prune;
-pub mod range;
-pub mod shape;
-pub mod taint;
+pub(crate) mod liveness;
+pub(crate) mod pending;
+pub(crate) mod prune;
+pub(crate) mod range;
+pub(crate) mod shape;
+pub(crate) mod taint;
+
+pub(crate) use spread::spread;
 
 use crate::ir::Kernel;
 use liveness::Liveness;
@@ -23,8 +29,9 @@ use shape::Shapes;
 /// [`loaded`](crate::ir::Type::loaded) type.
 ///
 /// # Errors
-/// A barrier that not every unit of a group reaches.
-pub fn run(kernel: Kernel) -> syn::Result<Kernel> {
+/// A barrier that not every unit of a group reaches, or a matrix operation that they differ on.
+pub fn run(mut kernel: Kernel) -> syn::Result<Kernel> {
+    kernel.strip_notes();
     let mut kernel = legalise::run(kernel);
     // Each round opens chances for the next. Loops are unrolled once their true size is known.
     for unroll in [false, true, true, false] {
@@ -32,10 +39,23 @@ pub fn run(kernel: Kernel) -> syn::Result<Kernel> {
         kernel = promote::run(kernel);
         prune::run(&mut kernel);
         kernel = restructure::run(kernel);
+        if kernel.imported {
+            kernel = count::run(tidy(kernel));
+        }
     }
     kernel = tidy(kernel);
+    if kernel.imported {
+        kernel = converge::run(kernel);
+    }
     let live = Liveness::of(&kernel.body);
-    if let Some(barrier) = Shapes::across_group(&kernel, &live).divergent_barrier {
+    let shapes = Shapes::across_group(&kernel, &live);
+    if let Some(operation) = shapes.divergent_matrix {
+        let message = "not every unit of the group makes this call with the same arguments\n\
+            The whole group works on a `GroupMatrix`. Neither the call nor where its slices start, \
+            its strides or its rows may depend on the unit, or on memory that the kernel can write.";
+        return Err(syn::Error::new(operation, message));
+    }
+    if let Some(barrier) = shapes.divergent_barrier {
         let message = "not every unit of the group reaches this barrier\n\
             It is under a condition, in a loop, or after a `return`, `break` or `continue`, that \
             depends on the unit or on memory that the kernel can write. Keep the condition around \
@@ -46,8 +66,15 @@ pub fn run(kernel: Kernel) -> syn::Result<Kernel> {
     Ok(kernel)
 }
 
+/// A kernel from a front end, with the types that [`run`] leaves and no matrix operations. It keeps
+/// its notes, and every access.
+#[cfg(feature = "checker")]
+pub(crate) fn plainly(kernel: Kernel) -> Kernel {
+    spread::rewrite(legalise::run(kernel))
+}
+
 /// Folds, merges and removes what a rewrite has left lying about.
-pub fn tidy(kernel: Kernel) -> Kernel {
+pub(crate) fn tidy(kernel: Kernel) -> Kernel {
     let mut kernel = simplify::run(kernel, false);
     prune::run(&mut kernel);
     kernel

@@ -1,7 +1,7 @@
 //! Turns a local array into variables when every index into it is a constant.
 
 use crate::ir::{Builder, Expr, Kernel, MemoryId, Space, Stmt, Value, walk, walk_mut};
-use std::collections::{HashMap, HashSet};
+use crate::{HashMap, HashSet};
 use std::mem;
 
 /// The longest array that is worth keeping in registers.
@@ -9,7 +9,7 @@ pub const MOST_ELEMENTS: u32 = 128;
 
 pub fn run(mut kernel: Kernel) -> Kernel {
     let mut body = mem::take(&mut kernel.body);
-    let mut dynamic = HashSet::new();
+    let mut dynamic = HashSet::default();
     walk(&body, &mut |stmt| {
         if let Stmt::Let(_, Expr::Load(memory, index)) | Stmt::Store(memory, index, _) = *stmt
             && index.constant().is_none()
@@ -18,7 +18,7 @@ pub fn run(mut kernel: Kernel) -> Kernel {
         }
     });
     let mut b = Builder::new(kernel);
-    let mut vars = HashMap::new();
+    let mut vars = HashMap::default();
     let mut var = |id: MemoryId, index: Value| {
         let memory = b.kernel.memory(id);
         let (ty, private) = (memory.ty, matches!(memory.space, Space::Private(_)));

@@ -1,5 +1,6 @@
 //! The interval that an integer or `Bool` lies in, which is what removes most bounds checks.
 
+use crate::HashMap;
 use crate::ir::{Binary, Builtin, Expr, Kernel, Type, Unary, Value};
 
 /// The least and the greatest value.
@@ -17,7 +18,6 @@ pub fn of_expr(kernel: &Kernel, ty: Type, expr: Expr, of: impl Fn(Value) -> Rang
         Expr::Builtin(Builtin::GroupCount(_)) => (1, whole.1),
         // A grid is refused unless its size in units fits in 32 bits.
         Expr::Builtin(Builtin::GlobalId(_) | Builtin::GroupId(_)) => (0, whole.1 - 1),
-
         Expr::Load(memory, _) => match kernel.memory(memory).ty {
             Type::F16 => Type::U16.range(),
             stored => stored.range(),
@@ -32,6 +32,22 @@ pub fn of_expr(kernel: &Kernel, ty: Type, expr: Expr, of: impl Fn(Value) -> Rang
     };
     // A result outside the type wraps, and could then be anything.
     if whole.0 <= range.0 && range.1 <= whole.1 { range } else { whole }
+}
+
+/// The range of an integer, from the last `depth` steps that computed it.
+pub fn of_value(
+    kernel: &Kernel,
+    definitions: &HashMap<Value, Expr>,
+    value: Value,
+    depth: u32,
+) -> Range {
+    match (value.as_int(), definitions.get(&value)) {
+        (Some(n), _) => (n, n),
+        (_, Some(&expr)) if depth > 0 && !value.ty().is_float() => {
+            of_expr(kernel, value.ty(), expr, |a| of_value(kernel, definitions, a, depth - 1))
+        }
+        _ => value.ty().range(),
+    }
 }
 
 fn binary(op: Binary, a: Range, b: Range) -> Option<Range> {

@@ -1,8 +1,11 @@
 //! Makes control flow plainer: early exits become `if` and `else`, and small branches become
 //! selects.
 
-use crate::ir::{Binary, Builder, Expr, Kernel, Label, Stmt, Unary, Value, Var, any};
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use crate::HashMap;
+use crate::ir::{
+    Binary, Builder, Expr, Kernel, Label, Stmt, Unary, Value, Var, breaks_to, ends_in_break,
+};
+use std::collections::{BTreeMap, BTreeSet};
 use std::mem;
 
 /// How many exits from one block may become nested branches.
@@ -44,11 +47,7 @@ fn statement(b: &mut Builder, mut stmt: Stmt) {
 }
 
 fn exits(stmt: &Stmt, label: Label) -> bool {
-    any(std::slice::from_ref(stmt), &|stmt| matches!(stmt, Stmt::Break(to) if *to == label))
-}
-
-fn ends_in_break(list: &[Stmt]) -> bool {
-    matches!(list.last(), Some(Stmt::Break(_)))
+    breaks_to(std::slice::from_ref(stmt), label)
 }
 
 /// How many breaks to `label` there are, if moving code into branches can make each of them the
@@ -114,7 +113,7 @@ fn select(b: &mut Builder, test: Value, then: Vec<Stmt>, otherwise: Vec<Stmt>) {
 
 /// Computes the values of `list`, and returns its assignments instead of making them.
 fn run_aside(b: &mut Builder, list: Vec<Stmt>) -> BTreeMap<Var, Value> {
-    let (mut set, mut read) = (BTreeMap::new(), HashMap::new());
+    let (mut set, mut read) = (BTreeMap::new(), HashMap::default());
     for mut stmt in list {
         stmt.map_operands(|value| read.get(&value).copied().unwrap_or(value));
         match stmt {

@@ -1,6 +1,6 @@
 //! A map that can forget what it learnt inside a nested list.
 
-use std::collections::HashMap;
+use crate::HashMap;
 use std::hash::Hash;
 
 pub struct Scoped<K, V> {
@@ -10,7 +10,7 @@ pub struct Scoped<K, V> {
 
 impl<K, V> Default for Scoped<K, V> {
     fn default() -> Self {
-        Self { map: HashMap::new(), undo: Vec::new() }
+        Self { map: HashMap::default(), undo: Vec::new() }
     }
 }
 

@@ -11,8 +11,8 @@ use super::liveness::{At, Live, Liveness};
 use crate::ir::{
     Binary, Builtin, Expr, Kernel, Label, Space, Stmt, SubgroupOp, Type, Unary, Value, Var,
 };
+use crate::{HashMap, HashSet};
 use proc_macro2::Span;
-use std::collections::{HashMap, HashSet};
 
 /// How a value differs between units.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -59,6 +59,8 @@ pub struct Shapes {
     pub partial: HashSet<At>,
     /// The first barrier that units can reach while others wait elsewhere.
     pub divergent_barrier: Option<Span>,
+    /// The first matrix operation that units can reach apart, or with different operands.
+    pub divergent_matrix: Option<Span>,
 }
 
 impl Shapes {
@@ -153,6 +155,14 @@ impl<'a> Analysis<'a> {
                 Stmt::Break(label) => self.leave(stmt, label),
                 Stmt::Barrier(span) if self.frames.iter().any(|frame| frame.waiting) => {
                     self.found.divergent_barrier.get_or_insert(span);
+                }
+                Stmt::Matrix(ref op) => {
+                    let differs = |&value: &Value| self.found.of(value) != Shape::Uniform;
+                    if stmt.operands().iter().any(differs)
+                        || self.frames.iter().any(|frame| frame.waiting)
+                    {
+                        self.found.divergent_matrix.get_or_insert(op.span);
+                    }
                 }
                 _ => {}
             }

@@ -4,10 +4,11 @@
 use super::range::{self, Range};
 use super::scoped::Scoped;
 use super::unroll;
+use crate::HashMap;
 use crate::ir::{
-    Binary, Builder, Expr, Kernel, Label, Stmt, Type, Unary, Value, Var, any, fold, walk,
+    Binary, Builder, Expr, Kernel, Label, Stmt, Type, Unary, Value, Var, breaks_to, ends_in_break,
+    fold, walk,
 };
-use std::collections::HashMap;
 use std::mem;
 
 pub fn run(mut kernel: Kernel, unroll: bool) -> Kernel {
@@ -17,10 +18,10 @@ pub fn run(mut kernel: Kernel, unroll: bool) -> Kernel {
     let mut pass = Simplify {
         b: Builder::new(kernel),
         unroll,
-        values: HashMap::new(),
-        vars: HashMap::new(),
-        labels: HashMap::new(),
-        definitions: HashMap::new(),
+        values: HashMap::default(),
+        vars: HashMap::default(),
+        labels: HashMap::default(),
+        definitions: HashMap::default(),
         available: Scoped::default(),
         held: Scoped::default(),
         ranges: Scoped::default(),
@@ -211,7 +212,13 @@ impl Simplify {
                 self.counted(label, index, self.value(count), body);
             }
             Stmt::Break(label) => self.b.push(Stmt::Break(self.labels[&label])),
+            Stmt::Note(_) => {}
             Stmt::Barrier(span) => self.b.push(Stmt::Barrier(span)),
+            Stmt::Matrix(_) | Stmt::Print(..) => {
+                let mut stmt = stmt.clone();
+                stmt.map_operands(|value| self.value(value));
+                self.b.push(stmt);
+            }
         }
     }
 
@@ -228,14 +235,13 @@ impl Simplify {
                 pass.list(list);
             })
         };
-        let leaves = |list: &[Stmt]| matches!(list.last(), Some(Stmt::Break(_)));
         // When one side leaves, the other is simply what comes next.
-        if leaves(then) {
+        if ends_in_break(then) {
             let then = side(self, true, then);
             self.b.push(Stmt::If(test, then, Vec::new()));
             self.assume(test, false);
             self.list(otherwise);
-        } else if leaves(otherwise) {
+        } else if ends_in_break(otherwise) {
             let otherwise = side(self, false, otherwise);
             self.b.push(Stmt::If(test, Vec::new(), otherwise));
             self.assume(test, true);
@@ -250,7 +256,7 @@ impl Simplify {
 
     /// Builds what `body` becomes, in a block if anything breaks out of it.
     fn block(&mut self, label: Label, body: &[Stmt], build: impl FnOnce(&mut Self)) {
-        if !any(body, &|stmt| matches!(stmt, Stmt::Break(to) if *to == label)) {
+        if !breaks_to(body, label) {
             return build(self);
         }
         let label = self.label(label);

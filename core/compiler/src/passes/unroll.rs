@@ -2,8 +2,8 @@
 
 use super::promote::MOST_ELEMENTS;
 use super::taint::Tainted;
-use crate::ir::{Expr, Kernel, Label, Space, Stmt, Value, Var, any, fold, walk};
-use std::collections::HashMap;
+use crate::HashMap;
+use crate::ir::{Expr, Kernel, Label, Space, Stmt, Value, Var, any, fold, has_barrier, walk};
 use std::slice;
 
 /// How many statements a loop may unroll to.
@@ -27,29 +27,27 @@ pub fn pays(kernel: &Kernel, index: Value, times: u32, body: &[Stmt]) -> bool {
         }
         _ => false,
     });
-    let plain = !any(body, &|stmt| {
-        matches!(stmt, Stmt::Loop { .. })
-            || matches!(stmt, Stmt::For { count, .. } if !counted.has(*count) && count.constant().is_none())
+    let plain = !any(body, &|stmt| match *stmt {
+        Stmt::For { count, .. } => !counted.has(count) && count.constant().is_none(),
+        _ => stmt.is_loop(),
     });
     // Each barrier makes a region, so only a loop whose index steers its units is worth that.
     let steers = any(body, &|stmt| matches!(stmt, Stmt::If(test, ..) if counted.has(*test)));
-    let barriers = any(body, &|stmt| matches!(stmt, Stmt::Barrier(_)));
-    let budget = if barriers { BARRIER_BUDGET * u64::from(steers) } else { BUDGET };
+    let budget = if has_barrier(body) { BARRIER_BUDGET * u64::from(steers) } else { BUDGET };
     indexes_array || plain && unrolled <= budget
 }
 
 /// How many times a `while` loop enters its body, if that follows from the constants that
 /// variables are `held` to have on entry, and unrolling it is within the budget.
 pub fn passes(label: Label, body: &[Stmt], held: impl Fn(Var) -> Option<Value>) -> Option<u32> {
-    if any(body, &|stmt| matches!(stmt, Stmt::Loop { .. } | Stmt::For { .. })) {
+    if any(body, &Stmt::is_loop) {
         return None;
     }
-    let barriers = any(body, &|stmt| matches!(stmt, Stmt::Barrier(_)));
-    let most = if barriers { BARRIER_BUDGET } else { BUDGET } / size(body);
+    let most = if has_barrier(body) { BARRIER_BUDGET } else { BUDGET } / size(body);
     let exits = |side: &[Stmt]| matches!(side, [Stmt::Break(to)] if *to == label);
-    let mut vars = HashMap::new();
+    let mut vars = HashMap::default();
     for pass in 1..=most as u32 + 1 {
-        let mut values = HashMap::new();
+        let mut values = HashMap::default();
         for stmt in body {
             let known = |value: Value| values.get(&value).copied().unwrap_or(value);
             match *stmt {

@@ -2,6 +2,10 @@
 
 impl f16 {
     pub const MANTISSA_DIGITS: u32 = 11;
+    pub const DIGITS: u32 = 3;
+    pub const MAX_EXP: i32 = 16;
+    pub const MIN_10_EXP: i32 = -4;
+    pub const MAX_10_EXP: i32 = 4;
     pub const NEG_ZERO: f16 = -Self::ZERO;
     pub const NEG_ONE: f16 = -Self::ONE;
     pub const MIN_POSITIVE_SUBNORMAL: f16 = Self::from_bits(1);
@@ -42,16 +46,26 @@ impl f16 {
 
 impl f32 {
     pub const MANTISSA_DIGITS: u32 = 24;
+    pub const DIGITS: u32 = 6;
+    pub const MAX_EXP: i32 = 128;
+    pub const MIN_10_EXP: i32 = -37;
+    pub const MAX_10_EXP: i32 = 38;
 }
 
 impl f64 {
     pub const MANTISSA_DIGITS: u32 = 53;
+    pub const DIGITS: u32 = 15;
+    pub const MAX_EXP: i32 = 1024;
+    pub const MIN_10_EXP: i32 = -307;
+    pub const MAX_10_EXP: i32 = 308;
 }
 
 impl<T: Float> T {
     /// The bits of the least normal number, which are one step of the exponent.
     const STEP: T::Bits = 1 << (T::MANTISSA_DIGITS - 1);
 
+    pub const RADIX: u32 = 2;
+    pub const MIN_EXP: i32 = 3 - T::MAX_EXP;
     pub const INFINITY: T = T::ONE / T::ZERO;
     pub const NEG_INFINITY: T = -T::INFINITY;
     pub const NAN: T = T::from_bits(T::INFINITY.to_bits() | T::STEP / 2);
@@ -102,6 +116,9 @@ impl<T: Float> T {
         builtin!(primitive)
     }
     pub fn mul_add(self, a: T, b: T) -> T {
+        builtin!(primitive)
+    }
+    pub fn as_rounded(self) -> T {
         builtin!(primitive)
     }
     pub fn to_bits(self) -> T::Bits {

@@ -4,7 +4,9 @@
 //! needs it, and inlines its functions as it does the user's. They may do what Rust would not let
 //! them, since a function is checked only for concrete types: `impl<T: Integer> T`, or `x as T`.
 //! A body of `builtin!(family)` is lowered by the front end itself, and a `for` with a small
-//! constant count is unrolled.
+//! constant count is unrolled. [`generated`] is the exception: it is Rust that writes more of them.
+
+pub mod generated;
 
 /// One namespace of the prelude.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -13,6 +15,8 @@ pub enum Part {
     Lang,
     /// Those of them that have `group_` in their names.
     Group,
+    /// `GroupMatrix`.
+    Matrix,
     /// What `core::` paths lead to.
     Core,
     /// What Rust has in scope everywhere.
@@ -21,8 +25,13 @@ pub enum Part {
     Integer,
     Float,
     Vector,
+    /// `Mat2x2` to `Mat4x4`.
+    Mat,
     /// Arrays, slices, ranges and iterators.
     Slice,
+    /// WGSL's built-in functions.
+    #[cfg(feature = "wgsl")]
+    Shader,
     /// The math functions of `f32`.
     Single,
     /// The math functions of `f64`.
@@ -46,13 +55,17 @@ impl Part {
         let files: &[&str] = match self {
             Self::Lang => &[include_str!("lang.rs")],
             Self::Group => &[include_str!("group.rs")],
+            Self::Matrix => &[include_str!("matrix.rs")],
             Self::Core => &[include_str!("core.rs")],
             Self::Implicit => &[include_str!("implicit.rs")],
             Self::Number => &[include_str!("number.rs")],
             Self::Integer => &[include_str!("integer.rs")],
             Self::Float => &[include_str!("float.rs")],
             Self::Vector => &[include_str!("vector.rs")],
+            Self::Mat => &[include_str!("mat.rs")],
             Self::Slice => &[include_str!("slice.rs")],
+            #[cfg(feature = "wgsl")]
+            Self::Shader => &[include_str!("shader.rs")],
             Self::Single => &[include_str!("math/single.rs"), MATH],
             Self::Double => &[include_str!("math/double.rs"), MATH],
         };

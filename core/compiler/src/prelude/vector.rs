@@ -1,4 +1,4 @@
-//! The methods of vectors. Their operators are built in.
+//! The methods of vectors. Their operators are built in, and `generated.rs` writes the rest.
 
 impl<T> Vec2<T> {
     pub fn new(x: T, y: T) -> Self {
@@ -10,26 +10,30 @@ impl<T> Vec2<T> {
 }
 
 impl<T> Vec3<T> {
+    pub const Z: Self = Self::ZERO.with_z(T::ONE);
+
     pub fn new(x: T, y: T, z: T) -> Self {
         Self { x, y, z }
     }
     pub fn extend(self, w: T) -> Vec4<T> {
         vec4(self.x, self.y, self.z, w)
     }
+    pub fn padded(self) -> Vec4<T> {
+        self.extend(T::ZERO)
+    }
     pub fn truncate(self) -> Vec2<T> {
         vec2(self.x, self.y)
     }
 
     pub fn cross(self, other: Self) -> Self {
-        vec3(
-            self.y * other.z - self.z * other.y,
-            self.z * other.x - self.x * other.z,
-            self.x * other.y - self.y * other.x,
-        )
+        self.yzx() * other.zxy() - self.zxy() * other.yzx()
     }
 }
 
 impl<T> Vec4<T> {
+    pub const Z: Self = Self::ZERO.with_z(T::ONE);
+    pub const W: Self = Self::ZERO.with_w(T::ONE);
+
     pub fn new(x: T, y: T, z: T, w: T) -> Self {
         Self { x, y, z, w }
     }
@@ -41,6 +45,8 @@ impl<T> Vec4<T> {
 impl<T, const N: usize> Vector<T, N> {
     pub const ZERO: Self = Self::splat(T::ZERO);
     pub const ONE: Self = Self::splat(T::ONE);
+    pub const X: Self = Self::ZERO.with_x(T::ONE);
+    pub const Y: Self = Self::ZERO.with_y(T::ONE);
 
     pub fn splat(value: T) -> Self {
         Self::from_array([value; N])
@@ -64,17 +70,8 @@ impl<T, const N: usize> Vector<T, N> {
     pub fn length_squared(self) -> T {
         self.dot(self)
     }
-    pub fn length(self) -> T {
-        self.dot(self).sqrt()
-    }
-    pub fn distance(self, other: Self) -> T {
-        (self - other).length()
-    }
-    pub fn normalize(self) -> Self {
-        self / self.length()
-    }
-    pub fn lerp(self, other: Self, amount: T) -> Self {
-        self + (other - self) * amount
+    pub fn distance_squared(self, other: Self) -> T {
+        (self - other).length_squared()
     }
 
     pub fn element_sum(self) -> T {
@@ -98,64 +95,74 @@ impl<T, const N: usize> Vector<T, N> {
         }
         result
     }
-    pub fn min(mut self, other: Self) -> Self {
+    pub fn element_product(self) -> T {
+        let mut result = self[0];
+        for i in 1..N {
+            result *= self[i];
+        }
+        result
+    }
+    pub fn select(mask: Vector<bool, N>, if_true: Self, mut if_false: Self) -> Self {
         for i in 0..N {
-            self[i] = self[i].min(other[i]);
+            if_false[i] = if mask[i] { if_true[i] } else { if_false[i] };
+        }
+        if_false
+    }
+}
+
+impl<const N: usize> Vector<bool, N> {
+    pub fn any(self) -> bool {
+        self != Self::splat(false)
+    }
+    pub fn all(self) -> bool {
+        self == Self::splat(true)
+    }
+}
+
+impl<T: Float, const N: usize> Vector<T, N> {
+    pub fn powf(mut self, exponent: T) -> Self {
+        for i in 0..N {
+            self[i] = self[i].powf(exponent);
         }
         self
     }
-    pub fn max(mut self, other: Self) -> Self {
-        for i in 0..N {
-            self[i] = self[i].max(other[i]);
-        }
-        self
+    pub fn saturate(self) -> Self {
+        self.max(Self::ZERO).min(Self::ONE)
     }
-    pub fn clamp(mut self, min: Self, max: Self) -> Self {
-        for i in 0..N {
-            self[i] = self[i].clamp(min[i], max[i]);
-        }
-        self
+    pub fn step(self, value: Self) -> Self {
+        Self::select(value.cmplt(self), Self::ZERO, Self::ONE)
     }
-    pub fn mul_add(mut self, a: Self, b: Self) -> Self {
-        for i in 0..N {
-            self[i] = self[i].mul_add(a[i], b[i]);
-        }
-        self
+    pub fn smoothstep(self, start: Self, end: Self) -> Self {
+        let t = ((self - start) / (end - start)).saturate();
+        t * t * (3 as T - (t + t))
     }
-    pub fn abs(mut self) -> Self {
-        for i in 0..N {
-            self[i] = self[i].abs();
-        }
-        self
+    pub fn lerp(self, other: Self, amount: T) -> Self {
+        self + (other - self) * amount
     }
-    pub fn floor(mut self) -> Self {
-        for i in 0..N {
-            self[i] = self[i].floor();
-        }
-        self
+
+    pub fn length(self) -> T {
+        self.dot(self).sqrt()
     }
-    pub fn ceil(mut self) -> Self {
-        for i in 0..N {
-            self[i] = self[i].ceil();
-        }
-        self
+    pub fn distance(self, other: Self) -> T {
+        (self - other).length()
     }
-    pub fn round(mut self) -> Self {
-        for i in 0..N {
-            self[i] = self[i].round();
-        }
-        self
+    pub fn normalize(self) -> Self {
+        self / self.length()
     }
-    pub fn fract(mut self) -> Self {
-        for i in 0..N {
-            self[i] = self[i].fract();
-        }
-        self
+    pub fn normalize_or_zero(self) -> Self {
+        let length = self.length();
+        if length > T::ZERO && length.is_finite() { self / length } else { Self::ZERO }
     }
-    pub fn sqrt(mut self) -> Self {
-        for i in 0..N {
-            self[i] = self[i].sqrt();
+    pub fn reflect(self, normal: Self) -> Self {
+        let along = self.dot(normal);
+        self - normal * (along + along)
+    }
+    pub fn refract(self, normal: Self, ratio: T) -> Self {
+        let along = self.dot(normal);
+        let square = T::ONE - ratio * ratio * (T::ONE - along * along);
+        if square < T::ZERO {
+            return Self::ZERO;
         }
-        self
+        self * ratio - normal * (ratio * along + square.sqrt())
     }
 }

@@ -3,7 +3,7 @@
 //! The gather instruction goes unused: on Zen 3, eight scalar loads take half its time.
 
 use super::ops::{both, instructions};
-use super::register::{Bits, Register, load_each, store_each, vectors};
+use super::register::{Bits, Register, Vector, load_each, pick, store_each, vectors};
 use crate::Simd;
 use core::arch::asm;
 use core::arch::x86_64::*;
@@ -70,6 +70,13 @@ impl Register for Avx2 {
         unsafe { _mm256_permutevar8x32_epi32(values, from) }
     }
 
+    fn zip(self, a: __m256i, b: __m256i) -> [__m256i; 2] {
+        unsafe {
+            let (a, b) = (_mm256_unpacklo_epi32(a, b), _mm256_unpackhi_epi32(a, b));
+            [_mm256_permute2x128_si256::<0x20>(a, b), _mm256_permute2x128_si256::<0x31>(a, b)]
+        }
+    }
+
     unsafe fn load<T, const RACY: bool>(self, from: *const T) -> __m256i {
         unsafe {
             match size_of::<T>() {
@@ -89,6 +96,43 @@ impl Register for Avx2 {
                 1 => _mm_storel_epi64(to.cast(), _mm256_castsi256_si128(packed)),
                 2 => _mm_storeu_si128(to.cast(), _mm256_castsi256_si128(packed)),
                 _ => _mm256_storeu_si256(to.cast(), packed),
+            }
+        }
+    }
+
+    unsafe fn load_pieces<const RACY: bool, const K: usize>(
+        self,
+        from: *const u32,
+        index: __m256i,
+    ) -> [__m256i; K] {
+        unsafe {
+            let mut rows = [index; 4];
+            for (lane, row) in rows.iter_mut().enumerate() {
+                let (low, high) = (
+                    pick::<Self, _>(index.lanes(), lane),
+                    pick::<Self, _>(index.lanes(), lane + 4),
+                );
+                *row = join([load_piece::<K>(from, low), load_piece::<K>(from, high)]);
+            }
+            let fields = transpose_halves(rows);
+            core::array::from_fn(|nth| fields[nth])
+        }
+    }
+
+    unsafe fn store_pieces<const RACY: bool, const K: usize>(
+        self,
+        to: *mut u32,
+        index: __m256i,
+        fields: [__m256i; K],
+        bits: Bits,
+    ) {
+        unsafe {
+            let rows = transpose_halves(core::array::from_fn(|nth| fields[nth % K]));
+            for lane in 0..Self::N {
+                if bits >> lane & 1 != 0 {
+                    let at = pick::<Self, _>(index.lanes(), lane);
+                    store_piece::<K>(to, at, halves(rows[lane % 4])[lane / 4]);
+                }
             }
         }
     }
@@ -189,6 +233,51 @@ unsafe fn masked_store(to: *mut u32, mask: __m256i, values: __m256i) {
     }
 }
 
+/// `K` words, from 2 to 4, in the first lanes.
+#[inline]
+#[target_feature(enable = "avx2")]
+unsafe fn load_piece<const K: usize>(from: *const u32, index: u32) -> __m128i {
+    let out;
+    macro_rules! load {
+        ($($text:literal),*) => {
+            asm!(
+                $($text,)* out(xmm_reg) out, in(reg) from, in(reg) index as usize,
+                options(readonly, nostack, preserves_flags)
+            )
+        };
+    }
+    // SAFETY: each reads the caller's words, as a relaxed atomic load of each would.
+    unsafe {
+        match K {
+            2 => load!("vmovq {0}, [{1} + 4*{2}]"),
+            3 => load!("vmovq {0}, [{1} + 4*{2}]", "vpinsrd {0}, {0}, [{1} + 4*{2} + 8], 2"),
+            _ => load!("vmovdqu {0}, [{1} + 4*{2}]"),
+        }
+    }
+    out
+}
+
+#[inline]
+#[target_feature(enable = "avx2")]
+unsafe fn store_piece<const K: usize>(to: *mut u32, index: u32, words: __m128i) {
+    macro_rules! store {
+        ($($text:literal),*) => {
+            asm!(
+                $($text,)* in(xmm_reg) words, in(reg) to, in(reg) index as usize,
+                options(nostack, preserves_flags)
+            )
+        };
+    }
+    // SAFETY: each writes the caller's words, as a relaxed atomic store of each would.
+    unsafe {
+        match K {
+            2 => store!("vmovq [{1} + 4*{2}], {0}"),
+            3 => store!("vmovq [{1} + 4*{2}], {0}", "vpextrd [{1} + 4*{2} + 8], {0}, 2"),
+            _ => store!("vmovdqu [{1} + 4*{2}], {0}"),
+        }
+    }
+}
+
 /// Functions of the level that need no `unsafe` of their own.
 macro_rules! helpers {
     ($($item:item)*) => { $(#[inline] #[target_feature(enable = "avx2")] $item)* };
@@ -201,6 +290,18 @@ helpers! {
 
     fn join([low, high]: [__m128i; 2]) -> __m256i {
         _mm256_set_m128i(high, low)
+    }
+
+    /// Transposes the square that the low halves make, and that of the high halves.
+    fn transpose_halves([a, b, c, d]: [__m256i; 4]) -> [__m256i; 4] {
+        let (ab_low, cd_low) = (_mm256_unpacklo_epi32(a, b), _mm256_unpacklo_epi32(c, d));
+        let (ab_high, cd_high) = (_mm256_unpackhi_epi32(a, b), _mm256_unpackhi_epi32(c, d));
+        [
+            _mm256_unpacklo_epi64(ab_low, cd_low),
+            _mm256_unpackhi_epi64(ab_low, cd_low),
+            _mm256_unpacklo_epi64(ab_high, cd_high),
+            _mm256_unpackhi_epi64(ab_high, cd_high),
+        ]
     }
 
     /// The low word of each 64-bit lane, which also turns their masks into one.

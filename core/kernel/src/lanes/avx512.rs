@@ -62,6 +62,14 @@ impl Register for Avx512 {
         unsafe { _mm512_permutexvar_epi32(from, values) }
     }
 
+    fn zip(self, a: __m512i, b: __m512i) -> [__m512i; 2] {
+        unsafe {
+            let low = _mm512_setr_epi32(0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);
+            let high = _mm512_add_epi32(low, self.splat_u32(8));
+            [_mm512_permutex2var_epi32(a, low, b), _mm512_permutex2var_epi32(a, high, b)]
+        }
+    }
+
     fn slide(self, values: __m512i, next: __m512i) -> __m512i {
         unsafe { _mm512_alignr_epi32::<1>(next, values) }
     }
@@ -90,6 +98,43 @@ impl Register for Avx512 {
 
     unsafe fn store_some<T, const RACY: bool>(self, to: *mut T, values: __m512i, bits: Bits) {
         unsafe { masked_store(to, self.mask(bits), values) }
+    }
+
+    unsafe fn load_pieces<const RACY: bool, const K: usize>(
+        self,
+        from: *const u32,
+        index: __m512i,
+    ) -> [__m512i; K] {
+        unsafe {
+            let [low, high] = halves(index);
+            let (low, high) = (
+                self.0.load_pieces::<RACY, K>(from, low),
+                self.0.load_pieces::<RACY, K>(from, high),
+            );
+            let mut fields = [index; K];
+            for (nth, field) in fields.iter_mut().enumerate() {
+                *field = join([low[nth], high[nth]]);
+            }
+            fields
+        }
+    }
+
+    unsafe fn store_pieces<const RACY: bool, const K: usize>(
+        self,
+        to: *mut u32,
+        index: __m512i,
+        fields: [__m512i; K],
+        bits: Bits,
+    ) {
+        unsafe {
+            for (half, index) in halves(index).into_iter().enumerate() {
+                let mut own = [index; K];
+                for (nth, field) in own.iter_mut().enumerate() {
+                    *field = halves(fields[nth])[half];
+                }
+                self.0.store_pieces::<RACY, K>(to, index, own, bits >> (8 * half));
+            }
+        }
     }
 
     unsafe fn gather<T, const RACY: bool>(self, from: *const T, index: __m512i) -> __m512i {

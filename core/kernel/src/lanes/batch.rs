@@ -1,7 +1,7 @@
 //! Which units of a batch are running.
 
 use super::register::each;
-use super::{Bits, Lanes};
+use super::{Bits, Lanes, Vector};
 use kernlet_macros::inlined;
 
 /// A set of lanes, as a vector for blending and as bits for branching. The optimiser drops
@@ -36,6 +36,13 @@ impl<S: Lanes> Mask<S> {
     pub fn without(self, s: S, other: Self) -> Self {
         let lanes = s.and_bool(self.lanes, s.not_bool(other.lanes));
         Self { lanes, bits: self.bits & !other.bits }
+    }
+
+    /// Calls `printer` with the words of each of its lanes.
+    pub fn print<const N: usize>(self, printer: fn(&[u32]), words: [S::U32; N]) {
+        for lane in each(self.bits) {
+            printer(&words.each_ref().map(|word| word.lanes()[lane]));
+        }
     }
 }
 

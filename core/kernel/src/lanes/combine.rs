@@ -133,7 +133,7 @@ impl<const RACY: bool> View<u32, RACY> {
             if active.bits == S::ALL && (!RACY || self.alone) {
                 let plain = View::<u32, false>::new(self.data.cast(), self.len, true);
                 for (lane, &value) in values.iter().enumerate() {
-                    old.lanes_mut()[lane] = plain.update_one::<C>(pick::<S>(index, lane), value);
+                    old.lanes_mut()[lane] = plain.update_one::<C>(pick::<S, _>(index, lane), value);
                 }
             } else {
                 for lane in each(active.bits).map(|lane| lane % S::N) {

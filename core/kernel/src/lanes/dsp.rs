@@ -9,9 +9,12 @@ pub const DSP: bool = cfg!(arm_dsp);
 /// Runs one instruction, which reads and writes registers and at most the flags.
 #[cfg(arm_dsp)]
 macro_rules! instruction {
-    ($text:literal, $($operands:tt)*) => {
+    (ordered $text:literal, $($operands:tt)*) => {
         // SAFETY: the build script has found that the target has it.
-        unsafe { core::arch::asm!($text, $($operands)*, options(pure, nomem, nostack)) }
+        unsafe { core::arch::asm!($text, $($operands)*, options(nomem, nostack)) }
+    };
+    ($text:literal, $($operands:tt)*) => {
+        instruction!(ordered $text, $($operands)*, options(pure))
     };
 }
 
@@ -24,6 +27,31 @@ impl<T> View<T, false> {
     pub unsafe fn word(self, index: u32) -> u32 {
         // SAFETY: the caller's promise.
         unsafe { self.data.add(index as usize).cast::<u32>().read_unaligned() }
+    }
+
+    /// That word, [`spread`], with the low half of `offset` added to each half.
+    ///
+    /// # Safety
+    /// As for [`word`](Self::word).
+    pub unsafe fn spread_plus<const SIGNED: bool>(self, index: u32, offset: u32) -> [u32; 2] {
+        // SAFETY: the caller's promise.
+        let word = unsafe { self.word(index) };
+        cfg_select! {
+            arm_dsp => {
+                let both = offset & 0xffff | offset << 16;
+                let (even, odd);
+                if SIGNED {
+                    instruction!("sxtab16 {}, {}, {}", lateout(reg) even, in(reg) both, in(reg) word);
+                    instruction!("sxtab16 {}, {}, {}, ror #8", lateout(reg) odd, in(reg) both, in(reg) word);
+                } else {
+                    instruction!("uxtab16 {}, {}, {}", lateout(reg) even, in(reg) both, in(reg) word);
+                    instruction!("uxtab16 {}, {}, {}, ror #8", lateout(reg) odd, in(reg) both, in(reg) word);
+                }
+                [even, odd]
+            }
+            _ => spread::<SIGNED>(word)
+                .map(|it| it.wrapping_add(offset) & 0xffff | (it >> 16).wrapping_add(offset) << 16),
+        }
     }
 }
 
@@ -84,10 +112,12 @@ impl Sum for u64 {
         cfg_select! {
             arm_dsp => {
                 let (mut low, mut high) = (self as u32, (self >> 32) as u32);
+                // These keep their order. Left free, the optimiser takes one sum after another, and
+                // runs out of registers for the words that they share.
                 if CROSSED {
-                    instruction!("smlaldx {}, {}, {}, {}", inout(reg) low, inout(reg) high, in(reg) a, in(reg) b);
+                    instruction!(ordered "smlaldx {}, {}, {}, {}", inout(reg) low, inout(reg) high, in(reg) a, in(reg) b);
                 } else {
-                    instruction!("smlald {}, {}, {}, {}", inout(reg) low, inout(reg) high, in(reg) a, in(reg) b);
+                    instruction!(ordered "smlald {}, {}, {}, {}", inout(reg) low, inout(reg) high, in(reg) a, in(reg) b);
                 }
                 u64::from(high) << 32 | u64::from(low)
             }

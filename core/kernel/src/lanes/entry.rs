@@ -10,6 +10,10 @@ pub trait Body {
     const LANES: usize;
     /// The most registers that are worth giving each value: 1, 2, 4 or 8.
     const REGISTERS: usize;
+    /// The same on a level that has 32 registers. It is no less.
+    const ROOMY_REGISTERS: usize = Self::REGISTERS;
+    /// Whether a subgroup must have at least four lanes, as WGSL promises.
+    const QUADS: bool = false;
 
     /// Runs the job in batches of `wide`, and in batches of `narrow` where it cannot. Gives the
     /// site of a fault, or [`NO_FAULT`].
@@ -55,12 +59,19 @@ pub const fn widest(lanes: usize, registers: usize) -> usize {
     REGISTER_LANES * registers_of(REGISTER_LANES, lanes, registers)
 }
 
+/// The same for a kernel with [`Body::QUADS`], whose batch is otherwise one register.
+pub const WIDEST_WITH_QUADS: usize = if REGISTER_LANES > 4 { REGISTER_LANES } else { 4 };
+
 const fn registers_of(register_lanes: usize, lanes: usize, registers: usize) -> usize {
     match lanes / register_lanes {
         0 => 1,
         fitting if fitting < registers => fitting,
         _ => registers,
     }
+}
+
+const fn registers<B: Body>(register_lanes: usize, is_roomy: bool) -> usize {
+    registers_of(register_lanes, B::LANES, if is_roomy { B::ROOMY_REGISTERS } else { B::REGISTERS })
 }
 
 /// The native entry of a kernel.
@@ -109,21 +120,21 @@ trait Levels: Body + Sized {
     #[target_feature(enable = "avx2,fma,f16c,bmi1,bmi2,popcnt")]
     unsafe fn avx2(level: super::avx2::Avx2, job: &Job<'_>) -> u32 {
         // SAFETY: the job is the caller's.
-        unsafe { widen::<Self, _>(level, job) }
+        unsafe { widen::<Self, _, false>(level, job) }
     }
 
     #[cfg(target_arch = "x86_64")]
     #[target_feature(enable = "avx512f,avx512bw,avx512cd,avx512dq,avx512vl,bmi1,bmi2,popcnt")]
     unsafe fn avx512(level: super::avx512::Avx512, job: &Job<'_>) -> u32 {
         // SAFETY: the job is the caller's.
-        unsafe { widen::<Self, _>(level, job) }
+        unsafe { widen::<Self, _, true>(level, job) }
     }
 
     #[cfg(all(target_arch = "aarch64", target_feature = "neon"))]
     #[inline(never)]
     unsafe fn neon(job: &Job<'_>) -> u32 {
         // SAFETY: the job is the caller's.
-        unsafe { widen::<Self, _>(super::neon::Neon, job) }
+        unsafe { widen::<Self, _, true>(super::neon::Neon, job) }
     }
 
     #[cfg_attr(any(target_arch = "x86_64", target_arch = "aarch64"), inline(never))]
@@ -131,11 +142,13 @@ trait Levels: Body + Sized {
     unsafe fn scalar(job: &Job<'_>) -> u32 {
         // SAFETY: the job is the caller's.
         unsafe {
-            // Beside SIMD, scalars are a fallback, and not worth the build time of a wide batch.
-            if const { REGISTER_LANES > 1 } {
+            if const { Self::QUADS } {
+                Self::run(Pair(Pair(One)), Pair(Pair(One)), job)
+            } else if const { REGISTER_LANES > 1 } {
+                // Beside SIMD, scalars are a fallback, and not worth the build time of a wide batch.
                 Self::run(One, One, job)
             } else {
-                widen::<Self, _>(One, job)
+                widen::<Self, _, false>(One, job)
             }
         }
     }
@@ -145,14 +158,14 @@ impl<B: Body> Levels for B {}
 
 /// Runs with as many registers to a batch as suit the kernel. Only that width is compiled.
 #[inlined]
-unsafe fn widen<B: Body, R: Lanes>(r: R, job: &Job<'_>) -> u32 {
+unsafe fn widen<B: Body, R: Lanes, const ROOMY: bool>(r: R, job: &Job<'_>) -> u32 {
     // SAFETY: the job is the caller's.
     unsafe {
-        if const { registers_of(R::N, B::LANES, B::REGISTERS) == 1 } {
+        if const { registers::<B>(R::N, ROOMY) == 1 } {
             B::run(r, r, job)
-        } else if const { registers_of(R::N, B::LANES, B::REGISTERS) == 2 } {
+        } else if const { registers::<B>(R::N, ROOMY) == 2 } {
             B::run(Pair(r), r, job)
-        } else if const { registers_of(R::N, B::LANES, B::REGISTERS) == 4 } {
+        } else if const { registers::<B>(R::N, ROOMY) == 4 } {
             B::run(Pair(Pair(r)), r, job)
         } else {
             B::run(Pair(Pair(Pair(r))), r, job)

@@ -17,10 +17,12 @@ mod avx2;
 #[cfg(target_arch = "x86_64")]
 mod avx512;
 mod batch;
+mod clusters;
 mod combine;
 mod divide;
 mod dsp;
 mod entry;
+mod fields;
 mod linear;
 #[cfg(all(target_arch = "aarch64", target_feature = "neon"))]
 mod neon;
@@ -29,6 +31,7 @@ mod pair;
 mod register;
 mod scalar;
 mod serial;
+mod streaming;
 #[cfg(test)]
 mod tests;
 mod view;
@@ -38,11 +41,12 @@ pub use combine::*;
 pub use core::hint::{black_box, cold_path};
 pub use divide::Divisor;
 pub use dsp::{DSP, Sum, spread};
-pub use entry::{Body, NO_FAULT, entry, rows, widest};
+pub use entry::{Body, NO_FAULT, WIDEST_WITH_QUADS, entry, rows, widest};
 pub use linear::Linear;
 pub use ops::Lanes;
 pub use pair::Pair;
 pub use register::{Bits, Register, Vector};
 pub use scalar::One;
 pub use serial::{Cursor, keep_rolled, opaque, spend};
+pub use streaming::Streaming;
 pub use view::{Local, View};

@@ -64,6 +64,10 @@ impl Register for Neon {
         }
     }
 
+    fn zip(self, a: uint32x4_t, b: uint32x4_t) -> [uint32x4_t; 2] {
+        unsafe { [vzip1q_u32(a, b), vzip2q_u32(a, b)] }
+    }
+
     unsafe fn load<T, const RACY: bool>(self, from: *const T) -> uint32x4_t {
         unsafe {
             match size_of::<T>() {

@@ -94,6 +94,69 @@ impl<S: Lanes> Register for Pair<S> {
         }
     }
 
+    unsafe fn load_woven<const RACY: bool, const K: usize>(
+        self,
+        from: *const u32,
+    ) -> [Self::U32; K] {
+        // SAFETY: each half is within the caller's words.
+        let (low, high) = unsafe {
+            (self.0.load_woven::<RACY, K>(from), self.0.load_woven::<RACY, K>(from.add(K * S::N)))
+        };
+        core::array::from_fn(|nth| [low[nth], high[nth]])
+    }
+
+    unsafe fn store_records<const RACY: bool>(
+        self,
+        to: *mut u32,
+        index: Self::U32,
+        fields: [Self::U32; 16],
+        bits: Bits,
+    ) {
+        let (mut low, mut high) = ([fields[0][0]; 16], [fields[0][1]; 16]);
+        for nth in 0..16 {
+            [low[nth], high[nth]] = fields[nth];
+        }
+        // SAFETY: passed on.
+        unsafe {
+            self.0.store_records::<RACY>(to, index[0], low, bits);
+            self.0.store_records::<RACY>(to, index[1], high, bits >> S::N);
+        }
+    }
+
+    unsafe fn load_pieces<const RACY: bool, const K: usize>(
+        self,
+        from: *const u32,
+        index: Self::U32,
+    ) -> [Self::U32; K] {
+        // SAFETY: passed on.
+        let (low, high) = unsafe {
+            (
+                self.0.load_pieces::<RACY, K>(from, index[0]),
+                self.0.load_pieces::<RACY, K>(from, index[1]),
+            )
+        };
+        core::array::from_fn(|nth| [low[nth], high[nth]])
+    }
+
+    unsafe fn store_pieces<const RACY: bool, const K: usize>(
+        self,
+        to: *mut u32,
+        index: Self::U32,
+        fields: [Self::U32; K],
+        bits: Bits,
+    ) {
+        // SAFETY: passed on.
+        unsafe {
+            self.0.store_pieces::<RACY, K>(to, index[0], fields.map(|[low, _]| low), bits);
+            self.0.store_pieces::<RACY, K>(
+                to,
+                index[1],
+                fields.map(|[_, high]| high),
+                bits >> S::N,
+            );
+        }
+    }
+
     unsafe fn load_some<T, const RACY: bool>(self, from: *const T, bits: Bits) -> Self::U32 {
         let (low, high) = (from, from.wrapping_add(S::N));
         // SAFETY: passed on.

@@ -6,6 +6,9 @@ use kernlet_macros::inlined;
 /// One bit for each lane of a batch, with lane 0 lowest.
 pub type Bits = usize;
 
+/// The number of fields that are woven by zipping. The optimiser finds the shuffles for fewer.
+const ZIPPED: usize = 8;
+
 /// Lanes of `T`, side by side.
 ///
 /// # Safety
@@ -168,19 +171,128 @@ pub trait Register: Copy {
     ///
     /// # Safety
     /// `K * N` elements must be writable.
+    #[expect(clippy::needless_range_loop, reason = "the index is also a place in memory")]
     unsafe fn store_woven<T, const RACY: bool, const K: usize>(
         self,
         to: *mut T,
         fields: [Self::U32; K],
     ) {
+        let mut rows = fields;
+        if const { K == ZIPPED } {
+            rows = riffle(self, rows, K.ilog2());
+        } else {
+            for nth in 0..K {
+                for lane in 0..Self::N {
+                    let at = nth * Self::N + lane;
+                    rows[nth].lanes_mut()[lane] = fields[at % K].lanes()[at / K];
+                }
+            }
+        }
         for nth in 0..K {
-            let mut row = Self::U32::zero();
+            // SAFETY: within the caller's elements.
+            unsafe { self.store::<T, RACY>(to.add(nth * Self::N), rows[nth]) }
+        }
+    }
+
+    /// Loads `K` neighbouring words for each lane: the inverse of [`store_woven`](Self::store_woven).
+    ///
+    /// # Safety
+    /// `K * N` words must be readable.
+    unsafe fn load_woven<const RACY: bool, const K: usize>(
+        self,
+        from: *const u32,
+    ) -> [Self::U32; K] {
+        let mut fields = [Self::U32::zero(); K];
+        for nth in 0..K {
+            // SAFETY: within the caller's words.
+            let row = unsafe { self.load::<u32, RACY>(from.add(nth * Self::N)) };
+            if const { K == ZIPPED } {
+                fields[nth] = row;
+                continue;
+            }
             for lane in 0..Self::N {
                 let at = nth * Self::N + lane;
-                row.lanes_mut()[lane] = fields[at % K].lanes()[at / K];
+                fields[at % K].lanes_mut()[at / K] = row.lanes()[lane];
             }
-            // SAFETY: within the caller's elements.
-            unsafe { self.store::<T, RACY>(to.add(nth * Self::N), row) }
+        }
+        if const { K == ZIPPED } { riffle(self, fields, Self::N.ilog2()) } else { fields }
+    }
+
+    /// The first lane of `a`, the first of `b`, the second of `a`, and so on.
+    fn zip(self, a: Self::U32, b: Self::U32) -> [Self::U32; 2] {
+        let mut out = [a, b];
+        for (at, lane) in out.lanes_mut().iter_mut().enumerate() {
+            *lane = [a, b][at % 2].lanes()[at / 2];
+        }
+        out
+    }
+
+    /// For each lane in `bits`, stores its value of each of `fields`, side by side from its index.
+    ///
+    /// # Safety
+    /// Those words must be writable.
+    #[expect(clippy::needless_range_loop, reason = "the index is also a place in memory")]
+    unsafe fn store_records<const RACY: bool>(
+        self,
+        to: *mut u32,
+        index: Self::U32,
+        fields: [Self::U32; 16],
+        bits: Bits,
+    ) {
+        // Zipping the halves of a square together, once for each bit of its side, transposes it.
+        let mut rows = fields;
+        for _ in 0..Self::N.ilog2() {
+            let old = rows;
+            for pair in 0..8 {
+                let first = 2 * pair - pair % Self::N.div_ceil(2);
+                [rows[2 * pair], rows[2 * pair + 1]] =
+                    self.zip(old[first], old[first + Self::N / 2]);
+            }
+        }
+        for nth in 0..16 {
+            let lane = nth % Self::N;
+            if bits >> lane & 1 != 0 {
+                let at = pick::<Self, _>(index.lanes(), lane) as usize + nth - lane;
+                // SAFETY: within the caller's words.
+                unsafe { self.store::<u32, RACY>(to.add(at), rows[nth]) }
+            }
+        }
+    }
+
+    /// Loads `K` neighbouring words, from 2 to 4, at each lane's index.
+    ///
+    /// # Safety
+    /// Those words must be readable.
+    unsafe fn load_pieces<const RACY: bool, const K: usize>(
+        self,
+        from: *const u32,
+        index: Self::U32,
+    ) -> [Self::U32; K] {
+        let mut fields = [index; K];
+        for (nth, field) in fields.iter_mut().enumerate() {
+            // SAFETY: within the caller's words.
+            *field = unsafe { self.gather::<u32, RACY>(from.add(nth), index) };
+        }
+        fields
+    }
+
+    /// Stores `K` neighbouring words, from 2 to 4, at the index of each lane in `bits`.
+    ///
+    /// # Safety
+    /// Those words must be writable.
+    unsafe fn store_pieces<const RACY: bool, const K: usize>(
+        self,
+        to: *mut u32,
+        index: Self::U32,
+        fields: [Self::U32; K],
+        bits: Bits,
+    ) {
+        for lane in (0..Self::N).filter(|lane| bits >> lane & 1 != 0) {
+            for (nth, field) in fields.iter().enumerate() {
+                let at = index.lanes()[lane] as usize + nth;
+                // SAFETY: within the caller's words.
+                unsafe { write::<u32, RACY>(to.add(at), field.lanes()[lane]) }
+            }
         }
     }
 
@@ -221,7 +333,7 @@ fn splat<T: bytemuck::Pod, V: Vector<T>>(x: T) -> V {
 /// One lane of a vector whose lanes are all wanted as scalars. Going through memory takes one
 /// cheap load for each, where the optimiser would choose two dearer instructions.
 #[inlined]
-pub(super) fn pick<S: Register>(lanes: &[u32], lane: usize) -> u32 {
+pub(super) fn pick<S: Register, T: Copy>(lanes: &[T], lane: usize) -> T {
     if S::SCALARS || !cfg!(target_arch = "x86_64") {
         return lanes[lane];
     }
@@ -279,9 +391,22 @@ pub(super) unsafe fn gather_each<S: Register, T, const RACY: bool>(
 ) -> S::U32 {
     let mut out = index;
     for lane in 0..S::N {
-        let at = pick::<S>(index.lanes(), lane) as usize;
+        let at = pick::<S, _>(index.lanes(), lane) as usize;
         // SAFETY: the caller's promise.
         out.lanes_mut()[lane] = unsafe { read::<T, RACY>(from.add(at)) };
     }
     out
+}
+
+/// Zips the first half of `rows` with the second, so many times. Each time turns the bits of a
+/// word's place left by one, so rows and lanes can change places.
+#[inlined]
+fn riffle<S: Register, const K: usize>(s: S, mut rows: [S::U32; K], times: u32) -> [S::U32; K] {
+    for _ in 0..times {
+        let old = rows;
+        for nth in 0..K / 2 {
+            [rows[2 * nth], rows[2 * nth + 1]] = s.zip(old[nth], old[nth + K / 2]);
+        }
+    }
+    rows
 }

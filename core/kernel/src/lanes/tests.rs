@@ -133,7 +133,7 @@ fn check_speculation<S: Lanes, const STRIDE: i32, const SIGNED: bool>(s: S, samp
     assert!(roomy > 5000, "{roomy}");
 }
 
-fn check_memory<S: Lanes, T, const RACY: bool>(s: S, samples: &mut Samples)
+fn check_memory<S: Lanes, T, const RACY: bool>(s: S, r: impl Lanes, samples: &mut Samples)
 where
     T: view::Element<Lane: Into<u64>> + bytemuck::Pod + Into<u64>,
 {
@@ -147,6 +147,7 @@ where
             0 => Linear::<S, 1, false>(s, base).lanes(),
             1 => Divisor::<false>::new(len as u32 - 2)
                 .remainder(s, Linear::<S, 1, false>(s, base).lanes()),
+            _ if round % 7 < 3 => s.xor_u32(s.ramp(1 + round % 2), s.splat_u32(base)),
             _ => samples.vector(|from| from.bits() as u32 % 40),
         };
         let wanted = if round % 4 == 0 { S::ALL } else { samples.bits() as Bits };
@@ -160,8 +161,12 @@ where
         // SAFETY: only the lanes that are in bounds are active.
         let loaded = unsafe {
             let view = View::<T, RACY>::new(data.as_mut_ptr().cast(), len as u32, false);
-            let loaded = [view.runs(s, index, active), view.gather(s, index, active)];
-            view.set_runs(s, index, values, active);
+            let clusters = view.clusters(s, r, index, active);
+            let loaded = [view.runs(s, index, active), view.gather(s, index, active), clusters];
+            match round % 5 {
+                0 | 1 => view.set_runs(s, index, values, active),
+                _ => view.set_clusters(s, r, index, values, active),
+            }
             loaded
         };
         for (lane, loaded) in register::each(bits).flat_map(|lane| loaded.map(|v| (lane, v))) {
@@ -172,6 +177,57 @@ where
             expected[index.lanes()[lane] as usize] = stored;
         }
         assert_eq!(data.iter().map(|&x| x.into()).collect::<Vec<u64>>(), expected);
+    }
+}
+
+fn check_pieces<S: Lanes, const K: usize>(s: S, samples: &mut Samples) {
+    for round in 0..100 {
+        let mut data: Vec<u32> = (0..40 + K).map(|_| samples.bits() as u32).collect();
+        let mut expected = data.clone();
+        let index: S::U32 = samples.vector(|from| from.bits() as u32 % 44);
+        let wanted = if round % 4 == 0 { S::ALL } else { samples.bits() as Bits };
+        let active = Mask::from_bits(s, wanted & s.bits(s.le_u32(index, s.splat_u32(40))));
+        if active.bits == 0 {
+            continue;
+        }
+        let fields: [S::U32; K] = core::array::from_fn(|_| sample!(s, samples, U32));
+        // SAFETY: only the lanes whose words are in bounds are active.
+        let loaded = unsafe {
+            let view = View::<u32, true>::new(data.as_mut_ptr().cast(), data.len() as u32, false);
+            let loaded = view.pieces::<S, K>(s, index, active);
+            view.set_pieces(s, index, fields, active);
+            loaded
+        };
+        let piece = |lane: usize| index.lanes()[lane] as usize..index.lanes()[lane] as usize + K;
+        for lane in register::each(active.bits) {
+            assert_eq!(loaded.map(|field| field.lanes()[lane]), expected[piece(lane)]);
+        }
+        for lane in register::each(active.bits) {
+            expected[piece(lane)].copy_from_slice(&fields.map(|field| field.lanes()[lane]));
+        }
+        assert_eq!(data, expected);
+    }
+}
+
+fn check_fields<S: Lanes, const K: usize>(s: S, samples: &mut Samples) {
+    for round in 0..20 {
+        let mut data: Vec<u32> = (0..K * S::N + 1).map(|_| samples.bits() as u32).collect();
+        let mut expected = data.clone();
+        let bits = if round % 4 == 0 { S::ALL } else { samples.bits() as Bits & S::ALL | 1 };
+        let fields: [S::U32; K] = core::array::from_fn(|_| sample!(s, samples, U32));
+        // SAFETY: every lane's words are in bounds.
+        let loaded = unsafe {
+            let view = View::<u32, true>::new(data.as_mut_ptr().cast(), data.len() as u32, false);
+            let loaded = view.fields::<S, K, false>(s, 1, Mask::from_bits(s, bits));
+            view.set_fields::<S, K, false>(s, 1, fields, Mask::from_bits(s, bits));
+            loaded
+        };
+        for lane in register::each(bits) {
+            let own = &mut expected[1 + K * lane..][..K];
+            assert_eq!(loaded.map(|field| field.lanes()[lane]), *own);
+            own.copy_from_slice(&fields.map(|field| field.lanes()[lane]));
+        }
+        assert_eq!(data, expected);
     }
 }
 
@@ -195,15 +251,22 @@ fn check<S: Lanes>(s: S) {
     check_speculation::<S, 3, true>(s, samples);
     check_speculation::<S, -1, false>(s, samples);
     check_speculation::<S, -2, true>(s, samples);
+    check_pieces::<S, 2>(s, samples);
+    check_pieces::<S, 3>(s, samples);
+    check_pieces::<S, 4>(s, samples);
+    check_fields::<S, 3>(s, samples);
+    check_fields::<S, 8>(s, samples);
+    check_fields::<_, 8>(Pair(s), samples);
     check_window(s, samples);
     check_window(Pair(s), samples);
     macro_rules! each_element {
         ($($ty:ty),*) => {$(
-            check_memory::<S, $ty, false>(s, samples);
-            check_memory::<S, $ty, true>(s, samples);
+            check_memory::<S, $ty, false>(s, s, samples);
+            check_memory::<S, $ty, true>(s, s, samples);
         )*};
     }
     each_element!(u8, u16, u32, u64);
+    check_memory::<_, u32, false>(Pair(s), s, samples);
 }
 
 /// Checks a level, or says past the test harness's capture that it could not.

@@ -5,7 +5,7 @@
 
 #![allow(clippy::missing_safety_doc, reason = "the module states it once")]
 
-use super::register::each;
+use super::register::{each, pick};
 use super::{Bits, Lanes, Linear, Mask, One, Register, Vector};
 use core::hint::cold_path;
 use core::mem::MaybeUninit;
@@ -117,8 +117,21 @@ impl<T: Element, const RACY: bool> View<T, RACY> {
         unsafe { T::store::<One, RACY>(One, self.data.add(index as usize), one) }
     }
 
+    /// Whether it is so short that two indices in bounds differ by an `i32`.
+    pub fn can_step(self) -> bool {
+        self.len <= i32::MAX as u32
+    }
+
+    /// The elements from `start + count * step` on. It must be able to [step](Self::can_step), and
+    /// that index must be in bounds for every count up to this one.
+    pub unsafe fn stepped(self, start: u32, count: u32, step: u32) -> Self {
+        let moved = (count as isize).wrapping_mul(step as i32 as isize);
+        let len = self.len.wrapping_sub(start).wrapping_sub(moved as u32);
+        Self { data: unsafe { self.data.add(start as usize).offset(moved) }, len, ..self }
+    }
+
     /// Whether a whole batch of elements from `base` is in bounds, active or not.
-    fn holds_row<S: Lanes>(self, base: u32) -> bool {
+    pub(super) fn holds_row<S: Lanes>(self, base: u32) -> bool {
         u64::from(base) + S::N as u64 <= self.len.into()
     }
 
@@ -311,15 +324,28 @@ impl<T: Element, const RACY: bool> View<T, RACY> {
     /// Stores the active lanes to any indices, in order.
     pub unsafe fn scatter<S: Lanes>(
         self,
-        _: S,
-        index: S::U32,
-        values: T::Vector<S>,
+        s: S,
+        mut index: S::U32,
+        mut values: T::Vector<S>,
         active: Mask<S>,
     ) {
+        let mut is_whole = active.bits == S::ALL;
+        // A processor often guesses the end of a loop over the active lanes wrong. Unless they are
+        // few, it is quicker for the others to repeat the last one's store.
+        if const { !S::SCALARS }
+            && !is_whole
+            && active.bits.count_ones() as usize > S::N / 4
+            && let Some(words) = T::words::<S>(&mut values)
+        {
+            let last = active.bits.ilog2() as usize % S::N;
+            index = s.select_u32(active.lanes, index, s.splat_u32(index.lanes()[last]));
+            *words = s.select_u32(active.lanes, *words, s.splat_u32(words.lanes()[last]));
+            is_whole = true;
+        }
         let (index, values) = (index.lanes(), values.lanes());
-        if active.bits == S::ALL {
+        if is_whole {
             for lane in 0..S::N {
-                unsafe { self.set(index[lane], values[lane]) }
+                unsafe { self.set(pick::<S, _>(index, lane), pick::<S, _>(values, lane)) }
             }
         } else {
             for lane in each(active.bits) {

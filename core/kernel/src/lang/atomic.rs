@@ -1,17 +1,36 @@
 //! Numbers that many units may update at once.
 
 use super::{Integer, Number, in_kernels};
-use core::marker::PhantomData;
+use bytemuck::{Pod, Zeroable};
 
-/// A `u32`, `i32` or `f32` that many units may update at once, in a `&mut [Atomic<T>]` argument or
-/// in [`shared`](super::shared) memory. Each operation is relaxed: it orders no other access.
-#[derive(Debug)]
-pub struct Atomic<T>(PhantomData<T>);
+/// A `u32`, `i32` or `f32` that many units may update at once, in a slice argument or in
+/// [`shared`](super::shared) memory. Each operation is relaxed: it orders no other access.
+///
+/// To the host it is a plain number, so that a struct with such a field can be uploaded and read
+/// back. The host makes one with [`new`](Self::new) and reads it with [`load`](Self::load).
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[repr(transparent)]
+pub struct Atomic<T>(T);
+
+// SAFETY: it is a `T` and nothing else.
+unsafe impl<T: Zeroable> Zeroable for Atomic<T> {}
+// SAFETY: as for `Zeroable`. Only compiled kernels update one, and they hold no Rust reference.
+unsafe impl<T: Pod> Pod for Atomic<T> {}
 
 impl<T: Number> Atomic<T> {
+    /// One that holds `value`, for the host to upload.
+    #[inline]
+    pub const fn new(value: T) -> Self {
+        Self(value)
+    }
+
+    /// Reads the value.
+    #[inline]
+    pub const fn load(&self) -> T {
+        self.0
+    }
+
     in_kernels! {
-        /// Reads the value.
-        fn load(&self) -> T;
         /// Writes the value.
         fn store(&self, value: T);
         /// Writes the value, and gives the old one.

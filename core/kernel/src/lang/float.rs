@@ -27,7 +27,9 @@ macro_rules! tests {
     )*};
 }
 
-/// `f16`, `f32` or `f64`. `docs/math.md` gives the error bound of each method in a kernel.
+/// `f16`, `f32` or `f64`. The trait is sealed.
+///
+/// `docs/math.md` gives the error bound of each method in a kernel.
 pub trait Float: Number + Neg<Output = Self> {
     /// Positive infinity.
     const INFINITY: Self;
@@ -83,6 +85,14 @@ pub trait Float: Number + Neg<Output = Self> {
 
     /// As `f32::mul_add`.
     fn mul_add(self, a: Self, b: Self) -> Self;
+
+    /// The same number, rounded as it is written: nothing is fused or reordered across this step,
+    /// even on a GPU. It is for arithmetic that depends on its rounding, as a compensated sum does.
+    #[inline]
+    #[allow(clippy::wrong_self_convention, reason = "floats are `Copy`")]
+    fn as_rounded(self) -> Self {
+        self
+    }
 
     /// As [`f32::is_normal`].
     #[inline]

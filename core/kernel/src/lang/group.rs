@@ -1,15 +1,7 @@
 //! Operations across a subgroup or a group.
 
+use super::number::Exchanged;
 use super::{Number, Vec4, in_kernels};
-
-/// A number or a `bool`.
-#[diagnostic::on_unimplemented(
-    message = "units exchange numbers and `bool`s, and `{Self}` is neither"
-)]
-#[doc(hidden)]
-pub trait Exchanged {}
-impl<T: Number> Exchanged for T {}
-impl Exchanged for bool {}
 
 in_kernels! {
     /// How many units a full subgroup has: a power of two up to 128, which the device chooses.

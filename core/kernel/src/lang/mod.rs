@@ -1,21 +1,28 @@
 //! What a kernel can name. A kernel module starts with `use kernlet::lang::*;`.
 //!
-//! Numbers and vectors work in host code too. What concerns units, such as [`global_id`] and
-//! [`barrier`], is here for rustc to check kernels against, and panics if the host calls it.
+//! Numbers, vectors and matrices work in host code too. What concerns units, such as [`global_id`]
+//! and [`barrier`], is here for rustc to check kernels against, and panics if the host calls it.
 
 mod atomic;
 mod float;
+#[cfg(feature = "glam")]
+mod glam;
 mod group;
+mod group_matrix;
+mod matrix;
 mod number;
 pub(crate) mod pack;
 mod unit;
 mod vector;
+mod vector_math;
 
 pub use atomic::Atomic;
 pub use float::Float;
 pub use group::*;
+pub use group_matrix::GroupMatrix;
 pub use half::f16;
 pub use kernlet_macros::kernel;
+pub use matrix::*;
 pub use number::{Integer, Number};
 pub use unit::*;
 pub use vector::{Vec2, Vec3, Vec4, vec2, vec3, vec4};

@@ -47,7 +47,9 @@ pub trait Ordered: Sized + PartialOrd {
     fn from_exact(value: Exact) -> Self;
 }
 
-/// Any integer or float that kernels have.
+/// Any integer or float that kernels have. The trait is sealed.
+///
+/// As a bound it also gives `min`, `max` and `clamp`, of which the first two ignore NaN.
 pub trait Number:
     Ordered
     + Argument
@@ -85,6 +87,14 @@ pub trait Number:
         U::from_exact(self.to_exact())
     }
 }
+
+/// A number or a `bool`.
+#[diagnostic::on_unimplemented(
+    message = "units exchange numbers and `bool`s, and `{Self}` is neither"
+)]
+pub trait Exchanged {}
+impl<T: Number> Exchanged for T {}
+impl Exchanged for bool {}
 
 macro_rules! number {
     ($ty:ident, $exact:ident as $wide:ty, $abs:expr) => {
@@ -178,7 +188,7 @@ macro_rules! standard {
     )*};
 }
 
-/// Any integer that kernels have.
+/// Any integer that kernels have. The trait is sealed.
 pub trait Integer:
     Number
     + Eq

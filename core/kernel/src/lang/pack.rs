@@ -5,6 +5,7 @@ use crate::call::Kernel;
 use crate::descriptor::Descriptor;
 use crate::{Error, Limit};
 use bytemuck::Zeroable;
+use core::alloc::Layout;
 use core::ops::{Range, RangeInclusive};
 use half::f16;
 
@@ -25,12 +26,14 @@ pub trait NoPadding {}
 impl NoPadding for [(); 0] {}
 
 /// Fails unless rustc and the kernel agree on the size of each slice's elements. Neither allows
-/// padding, so they then agree on where each field is.
-pub const fn check_layout<K: Kernel>(sizes: &[usize]) {
+/// padding, so they then agree on where each field is. rustc must also align them well enough.
+pub const fn check_layout<K: Kernel>(elements: &[Layout]) {
     let mut nth = 0;
-    while nth < sizes.len() {
+    while nth < elements.len() {
         let expected = K::DESCRIPTOR.buffers[nth].element_size as usize;
-        assert!(sizes[nth] == expected, "an element has a different size in the kernel");
+        assert!(elements[nth].size() == expected, "an element has a different size in the kernel");
+        let is_aligned = elements[nth].align() >= K::ALIGNMENTS[nth];
+        assert!(is_aligned, "an element has a greater alignment in the kernel");
         nth += 1;
     }
 }
@@ -129,14 +132,17 @@ impl Packer<'_> {
 
     #[inline(always)]
     fn size(&mut self, word: u32, fits: bool, magnitude: usize) {
-        if !fits && self.oversized.is_none() {
-            self.oversized = Some((self.name, magnitude));
+        if !fits {
+            // As selects, the tests of many sizes would each wait for the one before.
+            core::hint::cold_path();
+            self.oversized.get_or_insert((self.name, magnitude));
         }
         self.push(word);
     }
 }
 
-/// What a kernel can take by value.
+/// What a kernel can take by value: numbers, `bool`s, vectors, matrices, the structs of a
+/// `#[kernels]` module, and tuples, arrays and ranges of those. Only Kernlet implements it.
 #[diagnostic::on_unimplemented(message = "a kernel cannot take a `{Self}`")]
 pub trait Argument {
     #[doc(hidden)]

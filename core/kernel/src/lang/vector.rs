@@ -1,7 +1,7 @@
 //! Vectors of two to four numbers.
 
+use super::Number;
 use super::pack::{Argument, Packer};
-use super::{Float, Number};
 use bytemuck::{Pod, Zeroable};
 use core::ops::*;
 use half::f16;
@@ -55,20 +55,13 @@ macro_rules! scaling {
     )*};
 }
 
-macro_rules! each {
-    ($($name:ident($($arg:ident),*))*) => {$(
-        #[doc = concat!("`", stringify!($name), "` of each component.")]
-        #[inline]
-        pub fn $name(self $(, $arg: Self)*) -> Self {
-            Self::from_array(core::array::from_fn(|nth| self[nth].$name($($arg[nth]),*)))
-        }
-    )*};
-}
-
 macro_rules! vector {
     ($Vec:ident $make:ident $len:literal: $($field:ident $nth:literal),*) => {
         #[doc = concat!("A vector of ", $len, " components, laid out like `[T; ", $len, "]`.")]
         /// Operators work on each component, with another vector or with one number.
+        ///
+        /// Any two to four of its components' names make a method, as in `v.yx()` or `v.xxyy()`.
+        /// `v.with_x(number)` and `v.with_zx(vector)` give a copy with those components replaced.
         #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
         #[repr(C)]
         pub struct $Vec<T> {
@@ -126,75 +119,10 @@ macro_rules! vector {
             /// One in every component.
             pub const ONE: Self = Self::splat(T::ONE);
 
-            each!(abs() min(other) max(other) clamp(min, max));
-
             /// `as U` on each component.
             #[inline]
             pub fn cast<U: Number>(self) -> $Vec<U> {
                 $Vec { $($field: self.$field.cast()),* }
-            }
-
-            /// The dot product.
-            #[inline]
-            pub fn dot(self, other: Self) -> T {
-                (self * other).element_sum()
-            }
-
-            /// The dot product with itself.
-            #[inline]
-            pub fn length_squared(self) -> T {
-                self.dot(self)
-            }
-
-            /// The sum of the components, in order.
-            #[inline]
-            pub fn element_sum(self) -> T {
-                self.reduce(T::add)
-            }
-
-            /// The least component.
-            #[inline]
-            pub fn min_element(self) -> T {
-                self.reduce(T::min)
-            }
-
-            /// The greatest component.
-            #[inline]
-            pub fn max_element(self) -> T {
-                self.reduce(T::max)
-            }
-
-            #[inline]
-            fn reduce(self, combine: impl Fn(T, T) -> T) -> T {
-                self.to_array().into_iter().skip(1).fold(self.x, combine)
-            }
-        }
-
-        impl<T: Float> $Vec<T> {
-            each!(floor() ceil() round() fract() sqrt() mul_add(a, b));
-
-            /// The Euclidean length.
-            #[inline]
-            pub fn length(self) -> T {
-                self.dot(self).sqrt()
-            }
-
-            /// The length of the difference.
-            #[inline]
-            pub fn distance(self, other: Self) -> T {
-                (self - other).length()
-            }
-
-            /// The vector divided by its length.
-            #[inline]
-            pub fn normalize(self) -> Self {
-                self / self.length()
-            }
-
-            /// `self` where `amount` is zero, `other` where it is one, and a straight line between.
-            #[inline]
-            pub fn lerp(self, other: Self, amount: T) -> Self {
-                self + (other - self) * amount
             }
         }
 
@@ -255,6 +183,7 @@ macro_rules! vector {
 vector!(Vec2 vec2 2: x 0, y 1);
 vector!(Vec3 vec3 3: x 0, y 1, z 2);
 vector!(Vec4 vec4 4: x 0, y 1, z 2, w 3);
+kernlet_macros::swizzles!();
 
 impl<T: Copy> Vec2<T> {
     /// The vector with `z` after these components.
@@ -279,11 +208,10 @@ impl<T: Copy> Vec3<T> {
 }
 
 impl<T: Number> Vec3<T> {
-    /// The cross product.
+    /// The vector with a `w` of zero, which is how WGSL lays out this one in an array.
     #[inline]
-    pub fn cross(self, other: Self) -> Self {
-        let turn = |it: Self| vec3(it.y, it.z, it.x);
-        turn(self * turn(other) - turn(self) * other)
+    pub const fn padded(self) -> Vec4<T> {
+        self.extend(T::ZERO)
     }
 }
 

@@ -4,17 +4,26 @@ use super::{Key, MAX_RECORD_BYTES, Store};
 use crate::sync::{Arc, Chain, Lock};
 use core::fmt;
 use kernlet_kernel::Error;
+use kernlet_kernel::descriptor::THREADED;
+
+/// Keys are spread over this many lists, because a bundle can hold over 30,000 entries, and each
+/// that is added searches a list. A microcontroller has no room for so many.
+const CHAINS: usize = if THREADED { 64 } else { 1 };
 
 /// An empty record stands for none.
 type Slot = Lock<Arc<[u8]>>;
 
 /// A store on the heap. It never waits, so an interrupt can use it.
-pub struct MemoryStore(Chain<(Key, Slot)>);
+pub struct MemoryStore([Chain<(Key, Slot)>; CHAINS]);
 
 impl MemoryStore {
     /// An empty store.
     pub const fn new() -> Self {
-        Self(Chain::new())
+        Self([const { Chain::new() }; CHAINS])
+    }
+
+    fn chain(&self, key: &Key) -> &Chain<(Key, Slot)> {
+        &self.0[usize::from(key[0]) % CHAINS]
     }
 }
 
@@ -30,7 +39,7 @@ fn exchange(slot: &Slot, swap: Option<(&[u8], &Arc<[u8]>)>) -> Arc<[u8]> {
 impl Store for MemoryStore {
     #[inline(never)]
     fn get(&self, key: &Key, record: &mut [u8; MAX_RECORD_BYTES]) -> Result<usize, Error> {
-        let Some(entry) = self.0.find(|it| it.0 == *key) else { return Ok(0) };
+        let Some(entry) = self.chain(key).find(|it| it.0 == *key) else { return Ok(0) };
         let kept = exchange(&entry.1, None);
         Ok(record.iter_mut().zip(&*kept).map(|(to, from)| *to = *from).count())
     }
@@ -44,7 +53,7 @@ impl Store for MemoryStore {
     ) -> Result<(), Error> {
         let new = Arc::<[u8]>::of(record.into());
         let (entry, is_done) =
-            self.0.find_or_add(|it| it.0 == *key, || (*key, Lock::new(new.clone())));
+            self.chain(key).find_or_add(|it| it.0 == *key, || (*key, Lock::new(new.clone())));
         if !is_done {
             loop {
                 let old = exchange(&entry.1, None);
@@ -63,10 +72,12 @@ impl Store for MemoryStore {
     }
 
     fn scan(&self, visit: &mut dyn FnMut(&Key, &[u8])) -> Result<(), Error> {
-        for entry in self.0.links() {
-            let record = exchange(&entry.1, None);
-            if !record.is_empty() {
-                visit(&entry.0, &record);
+        for chain in &self.0 {
+            for entry in chain.links() {
+                let record = exchange(&entry.1, None);
+                if !record.is_empty() {
+                    visit(&entry.0, &record);
+                }
             }
         }
         Ok(())

@@ -1,7 +1,8 @@
 //! What has been measured, kept for each kind of part. `docs/cache.md` gives the formats.
 //!
 //! A value is looked for in the process's table, then in the [`Store`], then in the embedded bundle.
-//! The store is called under no lock, and nothing here waits.
+//! The store is called under no lock, and nothing here waits. The hidden items are public for
+//! tests and for Kernlet's own crates, and are no part of the API.
 
 mod bundle;
 mod contents;
@@ -42,6 +43,7 @@ const MAX_NAME_BYTES: usize = 48;
 const MAX_VALUE_BYTES: usize = 24;
 
 /// The bytes of an entry.
+#[doc(hidden)]
 pub type Value = heapless::Vec<u8, MAX_VALUE_BYTES>;
 
 /// Changes with the settings, and with the board's clock rate. What was measured under one epoch
@@ -56,6 +58,7 @@ pub(crate) fn epoch() -> u32 {
 ///
 /// # Panics
 /// If `name` is over 48 bytes long.
+#[doc(hidden)]
 pub fn get(device: &Device, kind: Kind, version: u16, name: &[u8]) -> Option<Value> {
     place::access(device, kind, version, name, None, false)
 }
@@ -65,6 +68,7 @@ pub fn get(device: &Device, kind: Kind, version: u16, name: &[u8]) -> Option<Val
 ///
 /// # Panics
 /// If `name` is over 48 bytes long, or `value` over 24.
+#[doc(hidden)]
 pub fn put(
     device: &Device,
     kind: Kind,

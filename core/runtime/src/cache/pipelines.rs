@@ -8,6 +8,7 @@ use crate::sync::Ordering::Relaxed;
 use crate::{Event, system};
 use alloc::string::String;
 use alloc::vec::Vec;
+use core::fmt;
 use kernlet_kernel::Error;
 
 /// The most bytes that a [`PipelineStore`] is given for one key.
@@ -43,6 +44,8 @@ pub unsafe trait PipelineStore: Sync {
 }
 
 /// Where a driver keeps one pipeline. Trouble with it is a warning, and never an error.
+/// It is for `kernlet-gpu`, and no part of the API.
+#[doc(hidden)]
 pub struct PipelineEntry {
     store: &'static dyn PipelineStore,
     device: String,
@@ -72,7 +75,10 @@ impl PipelineEntry {
     }
 
     /// Keeps `body` for later runs.
-    pub fn put(&self, body: &[u8]) {
+    ///
+    /// # Safety
+    /// Any driver that asks for this entry trusts `body`, which must be what it would have stored.
+    pub unsafe fn put(&self, body: &[u8]) {
         let bytes = [MAGIC, &self.seal(body), body].concat();
         let outcome = match bytes.len() {
             ..=MAX_PIPELINE_BYTES => self.store.put(&self.key, &bytes),
@@ -96,5 +102,11 @@ impl PipelineEntry {
         let mut digest = Digest::new();
         [&self.key[..], body].iter().for_each(|field| digest.add_field(field));
         digest.finish()
+    }
+}
+
+impl fmt::Debug for PipelineEntry {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("PipelineEntry").finish_non_exhaustive()
     }
 }

@@ -103,6 +103,7 @@ pub(super) fn environment_name(stored: &[u8]) -> String {
 
 /// Changes whenever the environment, the store or its contents are switched, cleared or imported.
 /// Whoever keeps copies of entries drops them then.
+#[doc(hidden)]
 pub fn generation() -> u32 {
     GENERATION.load(Acquire)
 }

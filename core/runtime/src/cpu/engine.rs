@@ -27,6 +27,9 @@ pub(super) struct Engine {
     history: Hosted<Option<Box<History>>>,
     /// How many of this device's jobs are queued or running.
     pub(super) jobs: AtomicU32,
+    /// Present if kernels are interpreted, and not run as machine code.
+    #[cfg(feature = "checker")]
+    pub(super) checks: Option<kernlet_kernel::check::Checks>,
 }
 
 impl Engine {
@@ -40,6 +43,8 @@ impl Engine {
             history: Hosted::new(|| (threads > 1).then(|| Box::new(History::new()))),
             jobs: AtomicU32::new(0),
             platform,
+            #[cfg(feature = "checker")]
+            checks: None,
         }
     }
 
@@ -68,7 +73,7 @@ impl Engine {
     fn entry(&self, dispatch: &Dispatch<'_>, groups: [u32; 3]) -> Option<Entry<'_>> {
         let history = self.history.get()?.as_deref()?;
         let sizes = dispatch.buffers.iter().map(|region| region.bytes() as u32);
-        let (kernel, [x, y, z]) = (core::ptr::from_ref(dispatch.kernel).addr() as u32, groups);
+        let (kernel, [x, y, z]) = (dispatch.kernel.hash as u32, groups);
         Some(history.entry([kernel, x, y, z], sizes))
     }
 
@@ -111,9 +116,15 @@ impl Engine {
         if total == 0 {
             return Ok(());
         }
-        let mut bound = Bound { kernel, words, groups, buffers: heapless::Vec::new() };
+        #[cfg(feature = "checker")]
+        if let Some(checks) = self.checks {
+            // SAFETY: the caller vouches for the turn.
+            return unsafe { super::checker::launch(dispatch, groups, checks) };
+        }
+        let entry = kernel.entry()?;
+        let mut bound = Bound { kernel, entry, words, groups, buffers: heapless::Vec::new() };
         for (region, len) in dispatch.buffers.iter().zip(dispatch.lengths()) {
-            bound.buffers.extend([RawBuffer { data: region.host()?, len, alone: true }]);
+            bound.buffers.extend([RawBuffer::new(region.host()?, len)]);
         }
         let plan = Plan::new(&bound, if THREADED { self.threads.min(total as usize) } else { 1 });
         let outcome = self.workspaces.lend(plan.bytes(), |workspace| {

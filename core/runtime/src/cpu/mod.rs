@@ -1,8 +1,11 @@
 //! The driver for this processor.
 //!
 //! Commands go through one queue for the whole process. Whichever thread runs a launch takes part
-//! in it, and the [`Platform`] may bring others.
+//! in it, and the [`Platform`] may bring others. The hidden items are for `kernlet`, and are no part
+//! of the API.
 
+#[cfg(feature = "checker")]
+mod checker;
 mod chunks;
 mod engine;
 mod fingerprint;
@@ -14,6 +17,8 @@ mod run;
 mod turns;
 mod workspace;
 
+#[cfg(feature = "checker")]
+pub use checker::checker;
 pub use platform::{BareMetal, Platform};
 pub(crate) use turns::Turns;
 
@@ -26,6 +31,7 @@ use crate::{Device, DeviceKind, Properties, system};
 use alloc::boxed::Box;
 use alloc::string::ToString;
 use core::alloc::Layout;
+use core::fmt;
 use engine::Engine;
 use job::{Job, Order};
 use kernlet_kernel::descriptor::THREADED;
@@ -33,10 +39,12 @@ use kernlet_kernel::{Error, Simd};
 use queue::QUEUE;
 
 /// The most threads that one launch is shared among.
+#[doc(hidden)]
 pub const MAX_THREADS: usize = 1024;
 
 /// The CPU device that the whole process shares. If there is none yet, `make` gives its driver.
 /// This never waits, so an interrupt can call it: callers that race may each call `make`.
+#[doc(hidden)]
 pub fn shared(make: impl Fn() -> Cpu) -> Device {
     Device::open_racing(DeviceId { driver: "kernlet-cpu", index: 0 }, make)
 }
@@ -64,6 +72,11 @@ impl Driver for Cpu {
         basic.fingerprint = fingerprint::fingerprint(&*self.0.platform);
         basic.capacity = self.0.platform.capacity().unwrap_or(max_buffer_bytes);
         let (simd, threads) = (Some(simd), Some(threads));
+        #[cfg(feature = "checker")]
+        if self.0.checks.is_some() {
+            (basic.name, basic.kind, basic.backend) =
+                ("checker".into(), DeviceKind::Checker, "interpreter");
+        }
         Properties {
             has_f64: true,
             has_i64: true,
@@ -117,5 +130,12 @@ impl Driver for Cpu {
 
     fn trim(&self) {
         self.0.workspaces.trim();
+    }
+}
+
+impl fmt::Debug for Cpu {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Engine { simd, threads, .. } = &*self.0;
+        f.debug_struct("Cpu").field("simd", simd).field("threads", threads).finish_non_exhaustive()
     }
 }

@@ -4,7 +4,9 @@ use super::Platform;
 use super::chunks::Chunks;
 use super::history::Entry;
 use core::ops::Range;
-use kernlet_kernel::descriptor::{Access, Descriptor, Job, RawBuffer, SCRATCH_ALIGN, THREADED};
+use kernlet_kernel::descriptor::{
+    self, Access, Descriptor, Job, RawBuffer, SCRATCH_ALIGN, THREADED,
+};
 use kernlet_kernel::launch::MAX_BUFFERS;
 use kernlet_kernel::{Error, Simd};
 use portable_atomic::{AtomicU32, Ordering::Relaxed};
@@ -21,6 +23,7 @@ const NO_FAULT: u32 = u32::MAX;
 /// A launch with its grid and its addresses known.
 pub(super) struct Bound<'a> {
     pub(super) kernel: &'static Descriptor,
+    pub(super) entry: descriptor::Entry,
     pub(super) words: &'a [u32],
     pub(super) groups: [u32; 3],
     pub(super) buffers: Buffers,
@@ -93,8 +96,9 @@ unsafe impl Sync for Run<'_> {}
 
 impl<'a> Run<'a> {
     /// # Safety
-    /// `plan` must be for this launch, whose buffers nothing else may use, and `workspace` must be [`Plan::bytes`] initialised bytes,
-    /// aligned for scratch memory, that nothing else uses while the result lives.
+    /// `plan` must be for this launch, whose buffers nothing else may use, and `workspace` must
+    /// be [`Plan::bytes`] initialised bytes, aligned for scratch memory, that nothing else uses
+    /// while the result lives.
     pub(super) unsafe fn new(
         launch: &'a Bound<'a>,
         simd: Simd,
@@ -222,9 +226,9 @@ impl<'a> Run<'a> {
     unsafe fn native(&self, thread: usize, buffers: &[RawBuffer], range: Range<u32>) {
         let Bound { words, groups, .. } = *self.launch;
         let (scratch, simd) = (self.part(thread), self.simd);
-        let job = Job { buffers, words, groups, range, scratch, simd };
+        let job = Job::new(buffers, words, groups, range, scratch, simd);
         // SAFETY: a launch matches its kernel, and this thread has the scratch to itself.
-        if let Some(site) = unsafe { (self.launch.kernel.native)(&job) } {
+        if let Some(site) = unsafe { (self.launch.entry)(&job) } {
             self.fault.fetch_min(site, Relaxed);
         }
     }

@@ -25,6 +25,16 @@ impl Device {
         Ok(Buffer::new(self.allocate(self.layout(len, Layout::new::<T>())?, None)?, len))
     }
 
+    /// A buffer of `len` elements that hold whatever an earlier buffer of this device left there. It
+    /// saves the time that [`zeros`](Self::zeros) takes, where a kernel will write every element.
+    ///
+    /// # Errors
+    /// As for [`zeros`](Self::zeros).
+    pub fn temporary<T: Pod>(&self, len: usize) -> Result<Buffer<T>, Error> {
+        // Replacing none of its bytes still ends the effect of any failure on the earlier buffer.
+        Ok(Buffer::new(self.prepare(self.layout(len, Layout::new::<T>())?, None, 0)?, len))
+    }
+
     /// A buffer that holds a copy of `data`.
     ///
     /// # Errors
@@ -44,7 +54,7 @@ impl Device {
             return self.upload(&data);
         }
         let len = data.len();
-        self.adopt(Box::new(HostMemory::of_vec(data)), len)
+        adopt(self, Box::new(HostMemory::of_vec(data)), len)
     }
 
     /// A read-only buffer that holds `data`. A CPU uses it where it is, as in flash, with no copy
@@ -54,20 +64,10 @@ impl Device {
     /// As for [`zeros`](Self::zeros), on a device that must copy it.
     pub fn constant<T: Pod>(&self, data: &'static [T]) -> Result<Constant<T>, Error> {
         match self.properties().shares_memory() {
-            true => self.adopt(Box::new(HostMemory::of_static(data)), data.len()),
+            true => adopt(self, Box::new(HostMemory::of_static(data)), data.len()),
             false => self.unrecorded().upload(data),
         }
         .map(Constant)
-    }
-
-    /// A buffer over memory that the driver has got elsewhere, for drivers to call. It is no part
-    /// of the pool. The driver answers for its being large enough.
-    ///
-    /// # Errors
-    /// The size overflows.
-    pub fn adopt<T: Pod>(&self, memory: Memory, len: usize) -> Result<Buffer<T>, Error> {
-        let layout = array(len, Layout::new::<T>(), isize::MAX as u64)?;
-        Ok(Buffer::new(Owner::new(Block::new(memory, layout, false)?, self), len))
     }
 
     /// How much memory the pool has.
@@ -124,6 +124,11 @@ impl Device {
 
     /// Memory from the pool that holds `contents`, or zeros.
     pub(crate) fn allocate(&self, layout: Layout, contents: Option<&[u8]>) -> Result<Owner, Error> {
+        self.prepare(layout, contents, layout.size())
+    }
+
+    /// Memory from the pool whose first `set` bytes hold `contents`, or zeros.
+    fn prepare(&self, layout: Layout, contents: Option<&[u8]>, set: usize) -> Result<Owner, Error> {
         let (bytes, largest) = (layout.size() as u64, self.properties().max_buffer_bytes);
         if bytes > largest {
             return Err(Error::limit(Limit::BufferBytes, bytes, largest));
@@ -134,10 +139,10 @@ impl Device {
         let owner = Owner::new(block, self);
         stage.inspect(|stage| stage.note_temporary(&owner.block));
         if is_new {
-            self.log(Event::Allocated(layout.size()));
+            self.log(Event::Allocated { bytes: layout.size() });
         }
         let op = contents.map_or(Op::Fill(&[0]), Op::Write);
-        let whole = [Region::new(&owner.block, 0, layout.size(), Role::Overwrite)];
+        let whole = [Region::new(&owner.block, 0, set, Role::Overwrite)];
         if contents.is_some() || !is_new {
             self.unrecorded().submit(op, &whole, None)?;
         }
@@ -158,8 +163,18 @@ impl Device {
             let block = memory.and_then(|memory| Block::new(memory, layout, false));
             block.inspect_err(|_| pool.unreserve(bytes))
         })
-        .inspect(|_| self.log(Event::Allocated(bytes)))
+        .inspect(|_| self.log(Event::Allocated { bytes }))
     }
+}
+
+/// A buffer of `len` elements over memory that the device's driver has got elsewhere. It is no part
+/// of the pool. The driver answers for its being large enough.
+///
+/// # Errors
+/// The size overflows.
+pub fn adopt<T: Pod>(device: &Device, memory: Memory, len: usize) -> Result<Buffer<T>, Error> {
+    let layout = array(len, Layout::new::<T>(), isize::MAX as u64)?;
+    Ok(Buffer::new(Owner::new(Block::new(memory, layout, false)?, device), len))
 }
 
 fn array(len: usize, element: Layout, largest: u64) -> Result<Layout, Error> {

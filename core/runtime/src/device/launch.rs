@@ -23,6 +23,31 @@ impl Launcher for Device {
     }
 }
 
+/// Gives the command for a launch to `take`, in place of the driver's `submit`. It is for a
+/// driver that offers another way to launch, such as into its caller's own command list. The
+/// command is in no stream's order, but its failure is reported like any other launch's.
+///
+/// # Errors
+/// An argument is not one of the device's buffers, or `take` refuses the command.
+pub fn launch_with(
+    device: &Device,
+    launch: Launch<'_>,
+    take: impl FnOnce(Command<'_>) -> Result<(), Error>,
+) -> Result<(), Error> {
+    device.check_not_recording()?;
+    let (mut regions, mut take) = (Regions::new(), Some(take));
+    let Some(op) = device.bind(&launch, &mut regions)? else { return Ok(()) };
+    let mut pairs = regions.iter().zip(launch.kernel().buffers);
+    if let Some((_, parameter)) = pairs.find(|(region, _)| region.slice().is_some()) {
+        return Err(Error::WrongDevice { argument: parameter.name });
+    }
+    let mut once = |command: Command<'_>| take.take().map_or(Ok(()), |take| take(command));
+    device.enter(|stream| {
+        let Some(note) = device.note(op, &regions, stream)? else { return Ok(()) };
+        hand_over(op, &regions, &Arc::new(Sequence::beside(stream)), None, &note, &mut once)
+    })
+}
+
 impl Device {
     /// Submits a launch, some of whose regions may be slices.
     #[cfg_attr(target_has_atomic = "64", inline)]
@@ -39,31 +64,6 @@ impl Device {
             Some(launch_on_copies) => launch_on_copies(self, op, regions, waiter.as_ref()),
             None => self.submit(op, regions, waiter.as_ref()),
         }
-    }
-
-    /// Gives the command for a launch to `take`, in place of the driver's `submit`. It is for a
-    /// driver that offers another way to launch, such as into its caller's own command list. The
-    /// command is in no stream's order, but its failure is reported like any other launch's.
-    ///
-    /// # Errors
-    /// An argument is not one of this device's buffers, or `take` refuses the command.
-    pub fn launch_with(
-        &self,
-        launch: Launch<'_>,
-        take: impl FnOnce(Command<'_>) -> Result<(), Error>,
-    ) -> Result<(), Error> {
-        self.check_not_recording()?;
-        let (mut regions, mut take) = (Regions::new(), Some(take));
-        let Some(op) = self.bind(&launch, &mut regions)? else { return Ok(()) };
-        let mut pairs = regions.iter().zip(launch.kernel().buffers);
-        if let Some((_, parameter)) = pairs.find(|(region, _)| region.slice().is_some()) {
-            return Err(Error::WrongDevice { argument: parameter.name });
-        }
-        let mut once = |command: Command<'_>| take.take().map_or(Ok(()), |take| take(command));
-        self.enter(|stream| {
-            let Some(note) = self.note(op, &regions, stream)? else { return Ok(()) };
-            hand_over(op, &regions, &Arc::new(Sequence::beside(stream)), None, &note, &mut once)
-        })
     }
 
     /// Lists the regions of a launch, and gives the rest of it, unless its grid is empty.

@@ -10,6 +10,8 @@ mod stream;
 mod submit;
 mod transfer;
 
+pub use allocate::adopt;
+pub use launch::launch_with;
 pub use reading::Reading;
 pub use recording::Recording;
 pub(crate) use rehearsal::Stage;
@@ -23,7 +25,7 @@ use crate::probe::Holds;
 use crate::registry::{self, DeviceId, Handle, Service, WeakHandle};
 use crate::sync::Arc;
 use crate::tune::Memos;
-use crate::{Logger, Properties, system};
+use crate::{DeviceKind, Logger, Properties, system};
 use alloc::boxed::Box;
 use core::fmt;
 use kernlet_kernel::Error;
@@ -33,11 +35,15 @@ use launch::Copier;
 /// heap is small and is the application's too, so there it keeps none.
 const IDLE_BLOCKS: usize = 256;
 
-/// Somewhere that kernels run: a CPU or a GPU.
+/// Somewhere that kernels run: a CPU or a GPU, as from `kernlet::best`. It makes
+/// [`Buffer`](crate::Buffer)s, moves their elements, and takes launches.
 ///
 /// Clones are cheap, compare equal, and share buffers. Any number of threads may use a device at
 /// once. Each has a [stream](Self::stream) of its own, and work that shares a buffer takes effect
 /// in the order that it was submitted, whatever its streams.
+///
+/// A launch may still be queued when it returns. If it fails then, the error comes from
+/// [reading](Self::read) what it wrote, or from [`sync`](Self::sync).
 #[derive(Clone)]
 pub struct Device {
     handle: Handle<DeviceService>,
@@ -102,7 +108,7 @@ impl Core {
     fn sharing_memory(driver: Box<dyn Driver>) -> Self {
         let properties = driver.properties();
         let pool = Pool::new(properties.max_buffer_bytes, system::get().map_or(0, |_| IDLE_BLOCKS));
-        let (logger, holds, memos) = (Logger::default(), Holds::default(), Memos::new());
+        let (logger, holds, memos) = (Logger::new(), Holds::default(), Memos::new());
         Self { properties, logger, memos, pool, holds, driver, copier: None }
     }
 }
@@ -180,6 +186,12 @@ impl Device {
     #[inline]
     pub(crate) fn core(&self) -> &Core {
         self.handle.utilities()
+    }
+
+    /// The constant keeps whatever depends on this out of other builds.
+    #[inline]
+    pub(crate) fn is_checker(&self) -> bool {
+        cfg!(feature = "checker") && self.properties().kind == DeviceKind::Checker
     }
 
     pub(crate) fn downgrade(&self) -> WeakDevice {

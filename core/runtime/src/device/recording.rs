@@ -18,6 +18,17 @@ use kernlet_kernel::{Cost, Error};
 ///
 /// It holds the buffers that the work uses, so they may be dropped. Those that the program keeps
 /// are still its own: write to them between replays, and read the results from them.
+///
+/// ```
+/// # use kernlet_runtime::{cpu, driver};
+/// # let device = driver::open(cpu::Cpu::new(cpu::BareMetal, kernlet_kernel::Simd::Scalar));
+/// let (mut x, mut y) = (device.zeros::<u32>(2)?, device.zeros(2)?);
+/// let recording = device.record(|device| device.copy(&x, &mut y))?;
+/// device.write(&mut x, &[5, 6])?;
+/// device.replay(&recording)?;
+/// assert_eq!(device.read(&y)?, [5, 6]);
+/// # Ok::<(), kernlet_kernel::Error>(())
+/// ```
 pub struct Recording {
     device: Device,
     steps: Vec<Step>,

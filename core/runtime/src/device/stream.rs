@@ -40,6 +40,7 @@ pub enum Progress {
 impl Device {
     /// A new stream: a sequence of work that is waited for, and reports failures, by itself.
     /// Inside a recording there is only the one sequence, and this gives that.
+    #[must_use]
     pub fn stream(&self) -> Stream {
         let route = match self.is_diverted() {
             true => self.route.clone(),

@@ -57,7 +57,7 @@ impl Device {
             return if let Op::Read = op { Err(ONLY_SUBMITS) } else { stage?.take(op, regions) };
         }
         if let Op::Launch { kernel, .. } = op {
-            self.log(Event::Launched(kernel.name));
+            self.log(Event::Launched { kernel: kernel.name });
         }
         let driver = &self.core().driver;
         self.enter(|stream| {
@@ -98,15 +98,17 @@ impl Device {
         argument: &'static str,
     ) -> Result<Region<'a>, Error> {
         let bytes = binding.len * size;
-        if let Place::Host(data) = binding.place {
+        let skipped = match binding.place {
             // SAFETY: the caller vouches for the binding.
-            return Ok(unsafe { Region::of_slice(data, bytes, role) });
-        }
+            Place::Host(data) => return Ok(unsafe { Region::of_slice(data, bytes, role) }),
+            Place::Device { skipped, .. } => skipped,
+        };
         // SAFETY: as above.
         let span = unsafe { span(binding) }.filter(|span| span.owner.device == *self);
         let Span { owner, offset, .. } = span.ok_or(Error::WrongDevice { argument })?;
         let is_partial = role == Role::Overwrite && bytes < owner.block.bytes();
-        Ok(Region::new(&owner.block, *offset, bytes, if is_partial { Role::Update } else { role }))
+        let role = if is_partial { Role::Update } else { role };
+        Ok(Region::new(&owner.block, offset + skipped, bytes, role))
     }
 }
 
@@ -116,7 +118,7 @@ impl Device {
 /// The binding must be live.
 #[inline]
 pub(super) unsafe fn span(binding: &Binding) -> Option<&Span> {
-    let Place::Device(span) = binding.place else { return None };
+    let Place::Device { record: span, .. } = binding.place else { return None };
     // SAFETY: the caller vouches for the binding.
     unsafe { span.as_ref() }.downcast_ref()
 }

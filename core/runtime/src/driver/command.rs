@@ -6,12 +6,13 @@ use crate::observe::Note;
 use crate::sync::Arc;
 use crate::sync::Ordering::Acquire;
 use core::cell::{Cell, OnceCell};
+use core::fmt;
 use kernlet_kernel::descriptor::Descriptor;
 use kernlet_kernel::launch::Scalar;
 use kernlet_kernel::{Cost, Error};
 
-/// The work in a [`Command`].
-#[derive(Clone, Copy)]
+/// The work in a [`Command`]. A driver refuses any kind that it does not know.
+#[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub enum Work<'a> {
     /// Run a kernel.
@@ -68,8 +69,19 @@ impl Dispatch<'_> {
     }
 }
 
-/// The size of a launch's grid.
-#[derive(Clone, Copy)]
+impl fmt::Debug for Dispatch<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Dispatch")
+            .field("kernel", &self.kernel.name)
+            .field("buffers", &self.buffers)
+            .field("words", &self.words)
+            .field("groups", &self.groups)
+            .finish()
+    }
+}
+
+/// The size of a launch's grid. Every driver handles both kinds, and no more will be added.
+#[derive(Clone, Copy, Debug)]
 pub enum Groups<'a> {
     /// Groups along x, y and z. None is zero, and their product fits in 32 bits.
     Direct([u32; 3]),
@@ -214,5 +226,11 @@ impl<'a> Command<'a> {
                 .get_or_init(|| Arc::new(unsafe { Sequence::with_inbox(waiter.destination) }))
         });
         Pending::new(self.0.regions, stream, self.0.note.clone())
+    }
+}
+
+impl fmt::Debug for Command<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Command").field(&self.work()).finish()
     }
 }

@@ -5,15 +5,17 @@ use crate::Properties;
 use crate::memory::Block;
 use crate::observe::Settlement;
 use crate::sync::Ordering::Relaxed;
-use crate::sync::{AtomicBool, Lock};
+use crate::sync::{AtomicBool, Chain, Lock};
 use alloc::boxed::Box;
 use core::alloc::Layout;
 use core::cell::Cell;
+use core::fmt;
 use kernlet_kernel::Error;
 use kernlet_kernel::descriptor::Descriptor;
 
 /// A kind of call that a [`Faulty`] driver counts, and can fail.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Operation {
     /// A request for memory. A buffer that the pool can supply makes none.
     Allocation,
@@ -23,27 +25,34 @@ pub enum Operation {
     Launch,
     /// A command that reads a buffer back.
     Read,
+    /// Building a kernel: for its first launch, or before that for a dry run or a collector. If that
+    /// fails, the launch counts as no other kind of call, and the next one builds it again.
+    Compilation,
 }
 
 /// How a [`Faulty`] driver fails a call.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Injection {
     /// The call gives this error, and changes nothing. After [`Error::OutOfMemory`], a pool that
     /// has idle memory frees it and asks again.
     Refusal(Error),
     /// The command is accepted, and fails with this error in its turn, as a kernel's fault does.
-    /// An allocation is refused, and so is an indirect launch with the most buffers possible.
+    /// An allocation or a compilation is refused, and so is an indirect launch with the most
+    /// buffers possible.
     Late(Error),
     /// The device is [lost](Faulty::lose).
     Loss,
 }
 
 /// Wraps a driver, and fails the calls that it is told to, for testing how a program copes.
-/// Once it is [opened](super::open), [`Device::driver`](crate::Device::driver) reaches it.
+/// Once it is opened, [`Device::driver`](crate::Device::driver) reaches it.
 pub struct Faulty<D> {
     inner: D,
     /// One for each [`Operation`].
-    tallies: [Lock<Tally>; 4],
+    tallies: [Lock<Tally>; 5],
+    /// The hash of each kernel that has been built.
+    compiled: Chain<u64>,
     is_lost: AtomicBool,
 }
 
@@ -57,7 +66,8 @@ struct Tally {
 impl<D> Faulty<D> {
     /// A driver that does as `inner` does, until it is told otherwise.
     pub fn new(inner: D) -> Self {
-        Self { inner, tallies: Default::default(), is_lost: AtomicBool::new(false) }
+        let is_lost = AtomicBool::new(false);
+        Self { inner, tallies: Default::default(), compiled: Chain::new(), is_lost }
     }
 
     /// The driver inside.
@@ -95,6 +105,25 @@ impl<D> Faulty<D> {
         })
     }
 
+    /// Counts a call that can only fail at once.
+    fn admit(&self, operation: Operation) -> Result<(), Error> {
+        let injection = self.tally(operation);
+        self.check_present()?;
+        match injection {
+            Some(Injection::Refusal(error) | Injection::Late(error)) => Err(error),
+            _ => Ok(()),
+        }
+    }
+
+    fn compile(&self, kernel: &Descriptor) -> Result<(), Error> {
+        let is_same = |&hash: &u64| hash == kernel.hash;
+        if self.compiled.find(is_same).is_none() {
+            self.admit(Operation::Compilation)?;
+            self.compiled.find_or_add(is_same, || kernel.hash);
+        }
+        Ok(())
+    }
+
     fn check_present(&self) -> Result<(), Error> {
         if self.is_lost.load(Relaxed) { Err(Error::DeviceLost) } else { Ok(()) }
     }
@@ -121,25 +150,24 @@ impl<D: Driver> Driver for Faulty<D> {
     }
 
     fn allocate(&self, layout: Layout) -> Result<Memory, Error> {
-        let injection = self.tally(Operation::Allocation);
-        self.check_present()?;
-        match injection {
-            Some(Injection::Refusal(error) | Injection::Late(error)) => Err(error),
-            _ => self.inner.allocate(layout),
-        }
+        self.admit(Operation::Allocation).and_then(|()| self.inner.allocate(layout))
     }
 
     fn prepare(&self, kernel: &'static Descriptor) -> Result<Settlement, Error> {
-        self.check_present().and_then(|()| self.inner.prepare(kernel))
+        self.compile(kernel).and(self.check_present()).and_then(|()| self.inner.prepare(kernel))
     }
 
     fn prepare_for(&self, launch: Dispatch<'_>) -> Result<Settlement, Error> {
-        self.check_present().and_then(|()| self.inner.prepare_for(launch))
+        self.compile(launch.kernel).and(self.check_present())?;
+        self.inner.prepare_for(launch)
     }
 
     fn submit(&self, command: Command<'_>) -> Result<(), Error> {
         let particular = match command.0.op {
-            Op::Launch { .. } => self.tally(Operation::Launch),
+            Op::Launch { kernel, .. } => {
+                self.compile(kernel)?;
+                self.tally(Operation::Launch)
+            }
             Op::Read => self.tally(Operation::Read),
             _ => None,
         };
@@ -162,5 +190,11 @@ impl<D: Driver> Driver for Faulty<D> {
 
     fn trim(&self) {
         self.inner.trim();
+    }
+}
+
+impl<D> fmt::Debug for Faulty<D> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Faulty").finish_non_exhaustive()
     }
 }

@@ -13,7 +13,8 @@ pub use pending::Pending;
 pub use region::Region;
 pub use sequence::Fence;
 
-pub use crate::device::{open, open_shared};
+pub use crate::device::{adopt, launch_with, open, open_shared};
+pub use crate::memory::share;
 pub(crate) use command::{Op, Submission, Waiter};
 pub(crate) use region::{Held, MAX_REGIONS, Role};
 pub(crate) use sequence::{Destination, Sequence};
@@ -30,7 +31,7 @@ use kernlet_kernel::descriptor::Descriptor;
 /// happens only once no [`Pending`] command needs it.
 pub type Memory = Box<dyn Any + Send + Sync>;
 
-/// Memory and commands on one device. [`open`] makes it usable.
+/// Memory and commands on one device. `driver::open` makes it usable.
 ///
 /// A driver owes the runtime two things.
 /// - **Order.** Two commands that share memory, and do not both only read it, take effect and are
@@ -42,6 +43,8 @@ pub type Memory = Box<dyn Any + Send + Sync>;
 /// In return it never sees another device's memory, a region that is outside its memory, a write
 /// that overlaps another region of the same command, or a request above
 /// [`Properties::max_buffer_bytes`]. With `std`, a panic in a driver becomes its caller's error.
+///
+/// Any method that is added will have a default. A driver that wraps another passes on all of them.
 pub trait Driver: Any + Send + Sync {
     /// What the device is. This is asked once.
     fn properties(&self) -> Properties;

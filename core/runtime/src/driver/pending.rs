@@ -8,6 +8,7 @@ use super::{Held, MAX_REGIONS, Region, Role, Sequence};
 use crate::observe::{Note, with_running};
 use crate::sync::Arc;
 use crate::sync::Ordering::{Relaxed, Release};
+use core::fmt;
 use core::task::Waker;
 use kernlet_kernel::Error;
 
@@ -146,5 +147,11 @@ impl Drop for Pending {
         if !self.is_quiet {
             self.stream.take_waker().into_iter().for_each(Waker::wake);
         }
+    }
+}
+
+impl fmt::Debug for Pending {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Pending").finish_non_exhaustive()
     }
 }

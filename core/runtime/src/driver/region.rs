@@ -3,6 +3,7 @@
 use crate::memory::{Block, HostMemory};
 use crate::sync::Arc;
 use core::any::Any;
+use core::fmt;
 use core::ptr::NonNull;
 use kernlet_kernel::Error;
 use kernlet_kernel::launch::MAX_BUFFERS;
@@ -96,6 +97,16 @@ impl<'a> Region<'a> {
     pub(crate) fn hold(&self) -> Option<Held> {
         let Self { offset, bytes, role, .. } = *self;
         Some(Held { block: self.block()?.clone(), offset, bytes, role })
+    }
+}
+
+impl fmt::Debug for Region<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (offset, bytes) = (&self.offset, &self.bytes);
+        f.debug_struct("Region")
+            .field("offset", offset)
+            .field("bytes", bytes)
+            .finish_non_exhaustive()
     }
 }
 

@@ -6,6 +6,7 @@ use crate::observe::Note;
 use crate::sync::Ordering::{Acquire, Relaxed, Release};
 use crate::sync::{Arc, AtomicU32, Lock, SpinMutex, has_reached};
 use crate::system;
+use core::fmt;
 use core::ptr::NonNull;
 use core::task::Waker;
 use kernlet_kernel::Error;
@@ -161,5 +162,11 @@ impl<'a> Fence<'a> {
             Goal::Freed(strays) => Arc::strong_count(strays) == 1,
             Goal::Everything => false,
         }
+    }
+}
+
+impl fmt::Debug for Fence<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Fence").finish_non_exhaustive()
     }
 }

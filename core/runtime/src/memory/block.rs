@@ -97,7 +97,7 @@ pub(crate) struct Span {
 impl Span {
     #[inline]
     pub(super) fn bind(&self) -> Binding {
-        Binding { place: Place::Device(NonNull::from(self)), len: self.len }
+        Binding { place: Place::Device { record: NonNull::from(self), skipped: 0 }, len: self.len }
     }
 
     /// Elements `start..end`, each of `size` bytes.

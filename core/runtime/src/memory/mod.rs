@@ -6,7 +6,7 @@ mod host;
 mod pool;
 mod view;
 
-pub use buffer::{Buffer, Constant};
+pub use buffer::{Buffer, Constant, share};
 pub use pool::MemoryReport;
 pub use view::{View, ViewMut};
 

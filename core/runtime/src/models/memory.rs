@@ -66,7 +66,7 @@ fn trim_waits_for_the_work_on_a_dropped_buffer() {
     hosted(2, || {
         let device = queued();
         let x = device.zeros(1).unwrap();
-        let Place::Device(span) = x.bind().place else { unreachable!() };
+        let Place::Device { record: span, .. } = x.bind().place else { unreachable!() };
         // SAFETY: `x` is live.
         let span: &Span = unsafe { span.as_ref() }.downcast_ref().unwrap();
         let block = Arc::downgrade(&span.owner.block);

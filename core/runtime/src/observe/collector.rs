@@ -10,7 +10,7 @@ use core::{fmt, ptr};
 use kernlet_kernel::Cost;
 use kernlet_kernel::descriptor::Descriptor;
 
-/// Gathers statistics on the launches that are issued while a [guard](super::observe) names it,
+/// Gathers statistics on the launches that are issued while a [guard](super::Guard) names it,
 /// whenever and wherever they run. Clones are cheap, and share it.
 #[derive(Clone)]
 pub struct Collector(pub(super) Arc<Shared>);

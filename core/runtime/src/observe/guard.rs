@@ -55,7 +55,7 @@ impl Capture {
     }
 }
 
-/// Keeps the process in a mode, from [`observe`].
+/// Keeps the process in a mode, from `stats::observe`.
 #[derive(Debug)]
 #[must_use = "the mode ends when this is dropped"]
 pub struct Guard(());

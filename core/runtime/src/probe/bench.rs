@@ -1,7 +1,7 @@
 //! Setting a probe up, running it and checking it.
 
 use super::hold::Hold;
-use super::kernels::{self, CHAINS, GROUP, TILE};
+use super::kernels::{self, CHAINS, DEPTH, GROUP, SIDE, TILE};
 use super::{Probe, SMALLEST, sample};
 use crate::sync::AtomicU32;
 use crate::sync::Ordering::Relaxed;
@@ -12,6 +12,8 @@ use kernlet_kernel::{Element, Error, Kernel};
 
 /// The most rounds of arithmetic in a unit. More work takes more groups.
 const ROUNDS: u32 = 1024;
+/// The same for products of matrices, each of which is far more work.
+const PRODUCTS: u32 = 64;
 /// The most repeats, times the tiles or slabs in each. It keeps every grid within 32 bits.
 const MOST_REPEATS: u32 = 1 << 29;
 /// A slab of this many tiles is read four pages at a time, which prefetches better than one.
@@ -61,7 +63,7 @@ impl Recipe {
             Probe::Copy(bytes) => (b'c', whole(bytes), kernels::probe_copy::DESCRIPTOR, copy),
             Probe::Launch => (b'l', 0, kernels::probe_launch::DESCRIPTOR, launch),
             Probe::Arithmetic(element) => return Self::arithmetic(element),
-            Probe::Matrix => return Err(unsupported("cooperative matrices")),
+            Probe::Matrix => (b'm', 0, kernels::probe_matrix::DESCRIPTOR, matrix),
         };
         Ok(Self { letter, bytes, kernel, run })
     }
@@ -91,6 +93,15 @@ impl Recipe {
             Element::I64 => recipe!(b'8', u64),
             _ => return Err(unsupported("that element type")),
         })
+    }
+
+    /// Fails if the device lacks what this measures.
+    pub(super) fn require(self, device: &Device) -> Result<(), Error> {
+        if device.is_checker() {
+            return Err(unsupported("a speed that is worth measuring"));
+        }
+        let is_lacking = self.letter == b'm' && !device.properties().has_matrices;
+        if is_lacking { Err(unsupported("cooperative matrices")) } else { Ok(()) }
     }
 
     /// Builds its kernels, and says why there is no figure.
@@ -149,6 +160,11 @@ const fn unsupported(feature: &'static str) -> Error {
 }
 
 impl Bench<'_> {
+    /// Whether a `streaming` kernel's stores would bypass the cache, on x86-64.
+    fn streams(&self) -> bool {
+        self.device.properties().simd.is_some() && self.data.len() >= (32 << 20) / 4
+    }
+
     /// The grid for so many passes over every slab, and the bytes that it covers.
     fn passes(&self, count: u32) -> ([usize; 3], u64) {
         let bytes = (4 * TILE * self.tiles * self.slabs) as u64 * u64::from(count);
@@ -165,17 +181,38 @@ fn read(bench: &mut Bench<'_>, repeats: u32) -> Result<u64, Error> {
 
 fn write(bench: &mut Bench<'_>, repeats: u32) -> Result<u64, Error> {
     let (grid, bytes) = bench.passes(repeats);
+    let Bench { device, pitch, run, value, .. } = *bench;
     // SAFETY: the buffer holds every slab, and a slab is whole runs.
-    let call =
-        unsafe { kernels::probe_write(&mut bench.data, bench.pitch, bench.run, bench.value) };
-    call.launch(bench.device, grid).map(|()| bytes)
+    let launched = unsafe {
+        if cfg!(target_arch = "x86_64") && bench.streams() {
+            kernels::probe_write_streaming(&mut bench.data, pitch, run, value).launch(device, grid)
+        } else {
+            kernels::probe_write(&mut bench.data, pitch, run, value).launch(device, grid)
+        }
+    };
+    launched.map(|()| bytes)
 }
 
 fn copy(bench: &mut Bench<'_>, repeats: u32) -> Result<u64, Error> {
     let (grid, bytes) = bench.passes(repeats);
+    let Bench { device, pitch, run, .. } = *bench;
     // SAFETY: as for `write`; and for a copy, each slab has twice the tiles.
-    let call = unsafe { kernels::probe_copy(&mut bench.data, bench.pitch, bench.run) };
-    call.launch(bench.device, grid).map(|()| 2 * bytes)
+    let launched = unsafe {
+        if cfg!(target_arch = "x86_64") && bench.streams() {
+            kernels::probe_copy_streaming(&mut bench.data, pitch, run).launch(device, grid)
+        } else {
+            kernels::probe_copy(&mut bench.data, pitch, run).launch(device, grid)
+        }
+    };
+    launched.map(|()| 2 * bytes)
+}
+
+fn matrix(bench: &mut Bench<'_>, repeats: u32) -> Result<u64, Error> {
+    let rounds = repeats.min(PRODUCTS);
+    let groups = (repeats / rounds) as usize;
+    kernels::probe_matrix(&mut bench.data, bench.value, rounds, f16::ONE)
+        .launch(bench.device, groups * SIDE)?;
+    Ok(groups as u64 * u64::from(rounds) * (2 * SIDE * SIDE * DEPTH) as u64)
 }
 
 fn launch(bench: &mut Bench<'_>, repeats: u32) -> Result<u64, Error> {

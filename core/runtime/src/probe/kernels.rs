@@ -13,6 +13,11 @@ mod probes {
     pub const TILE: usize = 4 * GROUP;
     /// The values that a unit works on, none of which waits for another.
     pub const CHAINS: usize = 6;
+    /// The rows and columns of a group's sums, and the columns of their left factor.
+    pub const SIDE: usize = 128;
+    pub const DEPTH: usize = 32;
+    /// Padding keeps a factor's rows in different banks of group memory.
+    const PITCH: usize = DEPTH + 8;
 
     /// Where a unit's `k`th word is. Along x are the tiles of a slab, along y the passes over it,
     /// and along z the slabs, `pitch` words apart. Each `run` groups use their tiles as four rows.
@@ -39,16 +44,45 @@ mod probes {
     /// As for [`probe_read`].
     #[kernel(group = GROUP)]
     pub unsafe fn probe_write(data: &mut [u32], pitch: usize, run: usize, value: u32) {
-        for k in 0..4 {
-            // SAFETY: the word is in this unit's slab.
-            unsafe { *data.get_unchecked_mut(place(k, pitch, run)) = value };
-        }
+        // SAFETY: passed on.
+        unsafe { write(data, pitch, run, value) }
     }
 
     /// # Safety
     /// As for [`probe_read`], with twice the tiles in each slab.
     #[kernel(group = GROUP)]
     pub unsafe fn probe_copy(data: &mut [u32], pitch: usize, run: usize) {
+        // SAFETY: passed on.
+        unsafe { copy(data, pitch, run) }
+    }
+
+    /// This and the next are kernels of their own because asking whether to stream would cost a
+    /// tenth of the first-level cache's speed.
+    ///
+    /// # Safety
+    /// As for [`probe_write`].
+    #[kernel(group = GROUP, streaming, only = cpu)]
+    pub unsafe fn probe_write_streaming(data: &mut [u32], pitch: usize, run: usize, value: u32) {
+        // SAFETY: passed on.
+        unsafe { write(data, pitch, run, value) }
+    }
+
+    /// # Safety
+    /// As for [`probe_copy`].
+    #[kernel(group = GROUP, streaming, only = cpu)]
+    pub unsafe fn probe_copy_streaming(data: &mut [u32], pitch: usize, run: usize) {
+        // SAFETY: passed on.
+        unsafe { copy(data, pitch, run) }
+    }
+
+    unsafe fn write(data: &mut [u32], pitch: usize, run: usize, value: u32) {
+        for k in 0..4 {
+            // SAFETY: the word is in this unit's slab.
+            unsafe { *data.get_unchecked_mut(place(k, pitch, run)) = value };
+        }
+    }
+
+    unsafe fn copy(data: &mut [u32], pitch: usize, run: usize) {
         let (mut words, half) = ([0; 4], group_count().x * TILE);
         for (k, word) in words.iter_mut().enumerate() {
             // SAFETY: the word is in this unit's slab.
@@ -82,6 +116,25 @@ mod probes {
             expected = expected + one;
         }
         assert!(is_right, "wrong result");
+        if global_id().x == 0 {
+            data[0] = value;
+        }
+    }
+
+    /// Adds the product of a matrix of ones and its transpose, again and again.
+    #[kernel(group = SIDE, only = gpu)]
+    pub fn probe_matrix(data: &mut [u32], value: u32, rounds: u32, one: f16) {
+        let mut ones = shared::<[f16; SIDE * PITCH]>();
+        let mut rows = shared::<[f32; 16 * SIDE]>();
+        for column in 0..DEPTH {
+            ones[local_index() * PITCH + column] = one;
+        }
+        let mut sums = GroupMatrix::<SIDE, SIDE>::zero();
+        for _ in 0..rounds {
+            sums.multiply_add::<DEPTH>(&ones, (PITCH, 1), &ones, (1, PITCH));
+        }
+        sums.store_rows::<16>(value as usize % (SIDE / 16) * 16, &mut rows, SIDE);
+        assert!(rows[local_index()] == (rounds * DEPTH as u32) as f32, "wrong result");
         if global_id().x == 0 {
             data[0] = value;
         }

@@ -15,6 +15,7 @@ pub use stored::Stored;
 pub use sweep::{Sweep, sweep};
 
 pub(crate) use hold::Holds;
+pub(crate) use roofline::least_nanoseconds;
 
 use crate::Device;
 use crate::cache::{self, Kind};
@@ -44,8 +45,8 @@ pub enum Probe {
     Copy(u32),
     /// Operations on values in registers. A multiply and an add are two.
     Arithmetic(Element),
-    /// Operations on cooperative matrices. Kernels cannot use those yet, so this gives
-    /// [`Error::Unsupported`] on every device.
+    /// Operations on cooperative matrices of `f16` with `f32` sums. A device that has none gives
+    /// [`Error::Unsupported`].
     Matrix,
     /// Launches of a kernel that does next to nothing, one after another on one stream.
     Launch,
@@ -84,6 +85,7 @@ pub fn remeasure(device: &Device, probe: Probe) -> Result<Figure, Error> {
 }
 
 fn figure(device: &Device, recipe: Recipe, is_forced: bool) -> Result<Figure, Error> {
+    recipe.require(device)?;
     let name = stored::name(recipe, cfg!(debug_assertions));
     let cached = || {
         let value = (!is_forced).then(|| cache::get(device, Kind::Probe, VERSION, &name))??;

@@ -5,9 +5,10 @@ use super::hold::Hold;
 use super::{LARGEST, Probe, SMALLEST, figure};
 use crate::Device;
 use crate::observe::Profile;
+use core::time::Duration;
 use kernlet_kernel::{Cost, Error};
 
-/// The nanoseconds that a launch of this cost must take: the longest of its operations at the
+/// The time that a launch of this cost must take: the longest of its operations at the
 /// device's peak, its bytes at the bandwidth of that working set, and one empty launch.
 ///
 /// The bandwidth is the better of reading and copying, at the next power of two down that fits in
@@ -15,9 +16,14 @@ use kernlet_kernel::{Cost, Error};
 ///
 /// # Errors
 /// As for [`measure`](super::measure).
-// Where the element is a constant, inlining leaves the other elements' kernels out of the program.
 #[inline(always)]
-pub fn least_time(device: &Device, cost: Cost) -> Result<u64, Error> {
+pub fn least_time(device: &Device, cost: Cost) -> Result<Duration, Error> {
+    least_nanoseconds(device, cost).map(Duration::from_nanos)
+}
+
+/// Where the element is a constant, inlining leaves the other elements' kernels out of the program.
+#[inline(always)]
+pub(crate) fn least_nanoseconds(device: &Device, cost: Cost) -> Result<u64, Error> {
     let arithmetic = Recipe::of(Probe::Arithmetic(cost.element))?;
     roofline(device, cost, arithmetic, true).map(|nanoseconds| nanoseconds as u64)
 }

@@ -23,7 +23,7 @@ pub struct Stored {
 
 impl Stored {
     /// `None` if the entry is not a figure, or is from another version of the probes.
-    pub fn of(entry: &Entry) -> Option<Self> {
+    pub fn from_entry(entry: &Entry) -> Option<Self> {
         let (Kind::Probe, VERSION, &[_, build, a, b, c, d]) =
             (entry.kind, entry.version, &entry.name[..])
         else {

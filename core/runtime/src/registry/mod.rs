@@ -20,7 +20,7 @@ use kernlet_kernel::Error;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct DeviceId {
-    /// The kind of driver, such as `cpu`.
+    /// The kind of driver, such as its crate's name. Those that start with `kernlet-` are taken.
     pub driver: &'static str,
     /// Which of that driver's devices it is.
     pub index: u32,

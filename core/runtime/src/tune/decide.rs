@@ -49,32 +49,40 @@ impl Call<'_> {
             let only = Decision { winner: reference, evidence: Evidence::Real };
             return Some((only, Settlement::Loaded));
         }
+        #[cfg(feature = "checker")]
+        if device.is_checker() {
+            let winner = self.suspect(device, field, evidence)? as u8;
+            return Some((Decision { winner, evidence }, Settlement::Made));
+        }
         let name = cache_name(self.tuner.name, memo.id);
         let read = |value: &[u8]| Decision::from_bytes(value, field.eligible);
         let is_enough = |it: &Decision| it.evidence >= evidence || it.winner == reference;
         let cached = cache::get(device, Kind::Tune, VERSION, &name);
         let known = device.core().memos.recall(key, memo).or_else(|| read(cached.as_ref()?));
 
-        let (winner, settlement) = match known {
+        let ((winner, is_fair), settlement) = match known {
             Some(known) if is_enough(&known) => {
                 let evidence = known.evidence.max(evidence);
                 return Some((Decision { evidence, ..known }, Settlement::Loaded));
             }
             Some(known) if self.confirm(device, field, known.winner.into())? => {
-                (known.winner, Settlement::Loaded)
+                ((known.winner.into(), true), Settlement::Loaded)
             }
-            _ => (self.race(device, field, memo.epoch[1], evidence)? as u8, Settlement::Made),
+            _ => (self.race(device, field, memo.epoch[1], evidence)?, Settlement::Made),
         };
-        let own = Decision { winner, evidence };
+        let own = Decision { winner: winner as u8, evidence };
         if memo.epoch[0] != cache::epoch() {
             return Some((own, settlement));
         }
-        let replaces = cached.is_some();
-        let standing = cache::put(device, Kind::Tune, VERSION, &name, &own.to_bytes(), replaces);
-        let decision = read(&standing).filter(|it| it.evidence >= evidence).unwrap_or(own);
+        let mut decision = own;
+        if is_fair {
+            let (value, replaces) = (own.to_bytes(), cached.is_some());
+            let standing = cache::put(device, Kind::Tune, VERSION, &name, &value, replaces);
+            decision = read(&standing).filter(|it| it.evidence >= evidence).unwrap_or(own);
+        }
         if settlement == Settlement::Made {
             let variant = self.tuner.variants[usize::from(decision.winner)];
-            device.log(Event::Tuned(self.tuner.name, variant));
+            device.log(Event::Tuned { tuner: self.tuner.name, variant });
         }
         Some((decision, settlement))
     }

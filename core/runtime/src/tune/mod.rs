@@ -69,7 +69,14 @@ impl Tuner {
     /// Takes the outputs to hold `T`s, and lets each differ from the reference's by `absolute`,
     /// plus `relative` times the reference's size. Integers must still be equal.
     pub const fn tolerance<T: Compared>(mut self, relative: f32, absolute: f32) -> Self {
-        self.tolerance = Tolerance::of::<T>(relative, absolute, self.tolerance.except);
+        self.tolerance = self.tolerance.of::<T>(relative, absolute);
+        self
+    }
+
+    /// Widens the [tolerance](Self::tolerance) by this part of the reference's largest element
+    /// nearby. It suits sums, where a result near zero has the error of its far larger terms.
+    pub const fn overall(mut self, part: f32) -> Self {
+        self.tolerance.overall = part;
         self
     }
 
@@ -221,6 +228,7 @@ impl Call<'_> {
     }
 
     fn reject(&self, variant: usize, error: &Error) {
-        self.device.log(Event::Rejected(self.tuner.name, self.tuner.variants[variant], error));
+        let (tuner, variant) = (self.tuner.name, self.tuner.variants[variant]);
+        self.device.log(Event::Rejected { tuner, variant, error });
     }
 }

@@ -40,7 +40,7 @@ fn is_general(error: &Error) -> bool {
 fn roofline(device: &Device, cost: Cost) -> Option<u64> {
     let operations = if cost.element == Element::F32 { cost.operations } else { 0 };
     let cost = if THREADED { cost } else { Cost::new(operations, Element::F32, cost.bytes) };
-    probe::least_time(device, cost).ok()
+    probe::least_nanoseconds(device, cost).ok()
 }
 
 impl Call<'_> {
@@ -58,34 +58,29 @@ impl Call<'_> {
         }
     }
 
-    /// The fastest variant that agrees with the reference, within `budget` microseconds.
+    /// The fastest variant that agrees with the reference, within `budget` microseconds, and whether
+    /// the race was fair. It was not if the driver failed, which may not happen again.
     pub(super) fn race(
         &mut self,
         device: &Device,
         field: &Field,
         budget: u32,
         evidence: Evidence,
-    ) -> Option<usize> {
+    ) -> Option<(usize, bool)> {
         let start = board::now().filter(|_| budget > 0)?;
         let deadline = start.saturating_add(u64::from(budget) * 1000);
         let is_late = || budget != policy::FULL && board::now().is_none_or(|now| now >= deadline);
         let cost = field.cost.filter(|_| budget >= ROOM_TO_PROBE);
         let least = cost.and_then(|cost| roofline(device, cost)).unwrap_or(0);
         let good_enough = least.saturating_add(least / 8).min(UNTIMED - 1);
-        let track = match evidence {
-            // Zero is a safe index, but not a safe divisor.
-            Evidence::StandIn => {
-                [0, 1].into_iter().find_map(|it| self.prepare(device, field, Some(it)))
-            }
-            _ => self.prepare(device, field, None),
-        }?;
+        let track = self.track(device, field, evidence)?;
 
         let (reference, mut running) = (field.reference(), field.eligible);
         let mut times = vec![UNTIMED; self.tuner.variants.len()];
         let least_of = |times: &[u64]| times.iter().copied().min().unwrap_or(UNTIMED);
         // Those that were too quick for the clock, or for which it gave nothing.
         let mut brief: Set = 0;
-        let (mut doublings, mut most) = (0, MAX_DOUBLINGS);
+        let (mut doublings, mut most, mut is_fair) = (0, MAX_DOUBLINGS, true);
         'race: for (round, slack) in SLACK.into_iter().enumerate() {
             for variant in members(running) {
                 let is_first = round == 0 && variant == reference;
@@ -104,6 +99,7 @@ impl Call<'_> {
                         most = 0;
                     }
                     Err(error) => {
+                        is_fair &= !(THREADED && matches!(error, Error::Driver(_)));
                         self.reject(variant, &error);
                         (times[variant], running) = (UNTIMED, running & !(1 << variant));
                     }
@@ -126,7 +122,36 @@ impl Call<'_> {
             doublings = (0..most).find(|&it| best >= LONG_ENOUGH >> it).unwrap_or(most);
         }
         let best = least_of(&times);
-        times.iter().position(|&time| time == best && time != UNTIMED)
+        Some((times.iter().position(|&time| time == best && time != UNTIMED)?, is_fair))
+    }
+
+    /// On the checking device, where times mean nothing: the first variant that has a bug, so that
+    /// the caller hears of it, or else the reference.
+    #[cfg(feature = "checker")]
+    pub(super) fn suspect(
+        &mut self,
+        device: &Device,
+        field: &Field,
+        evidence: Evidence,
+    ) -> Option<usize> {
+        let (track, reference) = (self.track(device, field, evidence)?, field.reference());
+        let mut others = members(field.eligible).filter(|&variant| variant != reference);
+        // An assertion may be how a variant declines a call. An index out of bounds is not.
+        let has_bug = |&it: &usize| match self.perform(&track, it, 0) {
+            Err(Error::Fault(fault)) => fault.kind == kernlet_kernel::FaultKind::OutOfBounds,
+            outcome => matches!(outcome, Err(Error::Check(_))),
+        };
+        Some(others.find(has_bug).unwrap_or(reference))
+    }
+
+    fn track(&mut self, device: &Device, field: &Field, evidence: Evidence) -> Option<Track> {
+        match evidence {
+            // Zero is a safe index, but not a safe divisor.
+            Evidence::StandIn => {
+                [0, 1].into_iter().find_map(|it| self.prepare(device, field, Some(it)))
+            }
+            _ => self.prepare(device, field, None),
+        }
     }
 
     /// Runs the reference on new scratch copies.

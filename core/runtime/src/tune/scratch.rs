@@ -16,6 +16,8 @@ const PIECE: usize = if THREADED { 4 << 20 } else { 64 };
 
 const DISAGREES: Error = Error::Variant { reason: "its output differs from the reference's" };
 const NO_OUTPUT: Error = Error::Variant { reason: "it writes nothing of its caller's to compare" };
+const MISALIGNED: Error =
+    Error::Variant { reason: "it uses a slice as wider numbers than it was first written as" };
 const OVERLAPS: Error = Error::Variant { reason: "it uses more of a slice than was first written" };
 
 pub(super) struct Scratch {
@@ -87,6 +89,14 @@ impl Stage for Scratch {
         let Op::Launch { kernel, .. } = op else {
             return self.device.submit(op, &redirected, None);
         };
+        for ((parameter, own), copy) in kernel.buffers.iter().zip(regions).zip(&redirected) {
+            // A copy starts on a word, wherever its slice does. Kernels need no more alignment.
+            let Some(Range { start, .. }) = addresses(own) else { continue };
+            let alignment = 1 << (start | parameter.element_size as usize | 4).trailing_zeros();
+            if !copy.offset().is_multiple_of(alignment) {
+                return Err(MISALIGNED);
+            }
+        }
         for (parameter, shadow) in kernel.buffers.iter().zip(&shadows) {
             let is_exact = self.tolerance.except.contains(&parameter.name)
                 || !(parameter.element_size as usize).is_multiple_of(self.tolerance.size);

@@ -11,6 +11,11 @@ use kernlet_kernel::lang::f16;
 pub trait Compared: Pod {
     /// Whether `self` may stand in for `reference`, whose bytes differ from its own.
     fn is_close(self, reference: Self, relative: f32, absolute: f32) -> bool;
+
+    /// Its size, for [`Tuner::overall`](super::Tuner::overall).
+    fn magnitude(self) -> f32 {
+        0.0
+    }
 }
 
 /// A NaN is close to any other, and an infinity to nothing else.
@@ -33,6 +38,10 @@ macro_rules! compared {
             fn is_close(self, reference: Self, relative: f32, absolute: f32) -> bool {
                 is_close::<$Wide>(self.into(), reference.into(), relative, absolute)
             }
+
+            fn magnitude(self) -> f32 {
+                (<$Wide>::from(self) as f32).abs()
+            }
         })*
         $(impl Compared for $Integer {
             fn is_close(self, reference: Self, _: f32, _: f32) -> bool {
@@ -50,6 +59,8 @@ type Comparison = fn(&Tolerance, &[u8], &[u8]) -> bool;
 pub(super) struct Tolerance {
     relative: f32,
     absolute: f32,
+    /// The part of the reference's largest element that is added to `absolute`.
+    pub(super) overall: f32,
     /// The bytes in one element.
     pub(super) size: usize,
     /// A pointer, so that firmware links no arithmetic for types that it does not compare.
@@ -59,16 +70,18 @@ pub(super) struct Tolerance {
 }
 
 impl Tolerance {
-    pub(super) const NONE: Self =
-        Self { relative: 0.0, absolute: 0.0, size: 1, compare: |_, _, _| false, except: &[] };
+    pub(super) const NONE: Self = Self {
+        relative: 0.0,
+        absolute: 0.0,
+        overall: 0.0,
+        size: 1,
+        compare: |_, _, _| false,
+        except: &[],
+    };
 
-    pub(super) const fn of<T: Compared>(
-        relative: f32,
-        absolute: f32,
-        except: &'static [&'static str],
-    ) -> Self {
+    pub(super) const fn of<T: Compared>(self, relative: f32, absolute: f32) -> Self {
         const { assert!(size_of::<T>() > 0) };
-        Self { relative, absolute, size: size_of::<T>(), compare: compare::<T>, except }
+        Self { relative, absolute, size: size_of::<T>(), compare: compare::<T>, ..self }
     }
 
     /// Whether it excuses the differences between these bytes and as many of the reference's.
@@ -79,12 +92,14 @@ impl Tolerance {
     /// Adds its numbers.
     pub(super) fn add_to(&self, digest: &mut Digest) {
         digest.add(u64::from(self.relative.to_bits()) << 32 | u64::from(self.absolute.to_bits()));
-        digest.add(self.size as u64);
+        digest.add(u64::from(self.overall.to_bits()) << 32 | self.size as u64);
     }
 }
 
 fn compare<T: Compared>(tolerance: &Tolerance, bytes: &[u8], reference: &[u8]) -> bool {
-    let Tolerance { relative, absolute, .. } = *tolerance;
+    let Tolerance { relative, absolute, overall, .. } = *tolerance;
+    let sizes = reference.chunks_exact(size_of::<T>()).map(pod_read_unaligned).map(T::magnitude);
+    let absolute = absolute + overall * sizes.filter(|it| it.is_finite()).fold(0.0, f32::max);
     let mut pairs = bytes.chunks(size_of::<T>()).zip(reference.chunks(size_of::<T>()));
     pairs.all(|(a, b)| {
         let is_whole = a.len() == size_of::<T>() && b.len() == size_of::<T>();

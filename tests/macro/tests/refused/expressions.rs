@@ -46,7 +46,7 @@ mod kernels {
 
     #[kernel]
     pub fn printing(y: &mut [u32]) {
-        println!("{}", y[0]);
+        println!("{:?}", y);
     }
 
     #[kernel]

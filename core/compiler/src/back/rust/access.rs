@@ -1,13 +1,36 @@
 //! Writes loads, stores and atomics, each in the cheapest form that its index's shape allows.
 
 use super::value::{combiner, kind};
-use super::writer::{Writer, put};
-use crate::ir::{AtomicOp, Binary, Expr, MemoryId, Stmt, Type, Value};
+use super::writer::{Version, Writer, put};
+use crate::ir::{AtomicOp, Binary, Expr, MemoryId, Type, Value};
 use crate::passes::shape::Shape;
 
 impl Writer<'_> {
-    fn is_likely_a_row(&self, index: Value) -> bool {
-        self.plan.likely.of(index) == Shape::Linear(1)
+    /// The start of a call that loads, or `stores`, at an index that varies.
+    fn anywhere(&self, index: Value, stores: bool) -> &'static str {
+        let is_likely_a_row = self.plan.likely.of(index) == Shape::Linear(1);
+        let is_clustered = self.cuts(index, 6).is_some_and(|cuts| cuts);
+        let calls = match (is_likely_a_row, is_clustered) {
+            (true, _) if !is_clustered || self.version != Version::Fast => ["runs(s", "set_runs(s"],
+            (_, true) => ["clusters(s, r", "set_clusters(s, r"],
+            _ => ["gather(s", "scatter(s"],
+        };
+        calls[usize::from(stores)]
+    }
+
+    /// Whether a value is made by cutting a row of numbers into pieces, by its bits or by dividing.
+    /// There is no answer unless it follows from linear and uniform values within `depth` steps.
+    fn cuts(&self, value: Value, depth: u32) -> Option<bool> {
+        use Binary::*;
+        if self.shapes().of(value) != Shape::Varying {
+            return Some(false);
+        }
+        let expr = *self.definitions.get(&value).filter(|expr| expr.is_pure())?;
+        let is_row = |a: &Value| self.shapes().of(*a) == Shape::Linear(1);
+        let here = matches!(expr, Expr::Binary(And | Xor | Shr | Div | Rem, ..))
+            && expr.operands().iter().any(is_row);
+        let within = |cuts, operand| Some(cuts | self.cuts(operand, depth.checked_sub(1)?)?);
+        expr.operands().into_iter().try_fold(here, within)
     }
 
     pub fn load(&self, value: Value, memory: MemoryId, index: Value) -> String {
@@ -35,8 +58,8 @@ impl Writer<'_> {
                 ("s", format!("{array}.column(s, {}, {stride})", self.name(index)))
             }
             _ => {
-                let method = if self.is_likely_a_row(index) { "runs" } else { "gather" };
-                ("s", format!("{array}.{method}(s, {}, {})", self.vector(index), self.active()))
+                let call = self.anywhere(index, false);
+                ("s", format!("{array}.{call}, {}, {})", self.vector(index), self.active()))
             }
         };
         match stored {
@@ -69,52 +92,9 @@ impl Writer<'_> {
             }
             Shape::Linear(1) => put!(self, "{array}.set_row_some(s, {base}, {values}, {active});"),
             _ => {
-                let method = if self.is_likely_a_row(index) { "set_runs" } else { "scatter" };
-                put!(self, "{array}.{method}(s, {}, {values}, {active});", self.vector(index));
+                let call = self.anywhere(index, true);
+                put!(self, "{array}.{call}, {}, {values}, {active});", self.vector(index));
             }
-        }
-    }
-
-    /// If `list` starts with stores that fill neighbouring elements for each lane, as for the fields
-    /// of a struct, writes them as vector moves. Gives how many statements that took.
-    pub fn weave(&mut self, list: &[Stmt]) -> Option<usize> {
-        let Stmt::Store(memory, base, first) = *list.first()? else { return None };
-        let Shape::Linear(stride @ 2..=4) = self.shapes().of(base) else { return None };
-        let (start, offset) = self.offset(base);
-        let (mut fields, mut taken) = (vec![first], 1);
-        while fields.len() < stride as usize {
-            match *list.get(taken)? {
-                Stmt::Let(value, expr)
-                    if expr.is_pure() && !self.shapes().guessed.contains(&value) => {}
-                Stmt::Store(other, index, value)
-                    if other == memory
-                        && self.offset(index) == (start, offset + fields.len() as i128) =>
-                {
-                    fields.push(value);
-                }
-                _ => return None,
-            }
-            taken += 1;
-        }
-        if !self.is_full() || first.ty().size() > 4 {
-            return None;
-        }
-        list[..taken]
-            .iter()
-            .filter(|stmt| matches!(stmt, Stmt::Let(..)))
-            .for_each(|stmt| self.stmt(stmt));
-        let fields: Vec<String> = fields.into_iter().map(|field| self.words(field)).collect();
-        put!(self, "a{}.set_woven(s, {}, [{}]);", memory.0, self.name(base), fields.join(", "));
-        Some(taken)
-    }
-
-    /// An index as another value plus a constant.
-    fn offset(&self, index: Value) -> (Value, i128) {
-        match self.definitions.get(&index) {
-            Some(&Expr::Binary(Binary::Add, start, Value::Const(offset))) => {
-                (start, offset.as_int())
-            }
-            _ => (index, 0),
         }
     }
 

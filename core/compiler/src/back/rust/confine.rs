@@ -4,7 +4,7 @@
 //! control flow of the whole group, but the break is not. So the break becomes a flag and a jump to
 //! the end of its region, and whatever remains of the block tests the flag.
 
-use crate::ir::{Builder, Kernel, Label, Stmt, Type, Value, Var, any, walk, walk_mut};
+use crate::ir::{Builder, Kernel, Label, Stmt, Type, Value, Var, has_barrier, walk, walk_mut};
 use crate::passes::liveness::{At, Liveness};
 use crate::passes::shape::Shapes;
 use crate::passes::tidy;
@@ -12,7 +12,7 @@ use std::collections::BTreeMap;
 use std::slice;
 
 pub fn run(kernel: Kernel) -> Kernel {
-    if !kernel.body.iter().any(has_barrier) {
+    if !has_barrier(&kernel.body) {
         return kernel;
     }
     let shapes = Shapes::across_group(&kernel, &Liveness::of(&kernel.body));
@@ -20,10 +20,6 @@ pub fn run(kernel: Kernel) -> Kernel {
     let mut pass = Confine { b, shapes, open: Vec::new(), flags: BTreeMap::new() };
     pass.list(&kernel.body);
     tidy(pass.b.kernel)
-}
-
-pub fn has_barrier(stmt: &Stmt) -> bool {
-    any(slice::from_ref(stmt), &|stmt| matches!(stmt, Stmt::Barrier(_)))
 }
 
 /// Labels that are broken to, each with whether only some of the group's units may do so.
@@ -42,10 +38,11 @@ impl Confine {
     /// Appends `list`, and returns the flags that it may have set.
     fn list(&mut self, list: &[Stmt]) -> Left {
         for (at, stmt) in list.iter().enumerate() {
-            let leaves = self.leaves(slice::from_ref(stmt));
-            if !has_barrier(stmt) && leaves.values().any(|&partly| partly) {
+            let whole = slice::from_ref(stmt);
+            let (leaves, waits) = (self.leaves(whole), has_barrier(whole));
+            if !waits && leaves.values().any(|&partly| partly) {
                 return self.tail(Left::new(), &list[at..]);
-            } else if has_barrier(stmt) || !leaves.is_empty() {
+            } else if waits || !leaves.is_empty() {
                 let left = self.compound(stmt);
                 if !left.is_empty() {
                     return self.tail(left, &list[at + 1..]);

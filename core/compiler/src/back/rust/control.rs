@@ -15,7 +15,7 @@ impl Writer<'_> {
         while let Some(stmt) = list.first() {
             let regions = list.iter().take_while(|stmt| self.plan.is_region(stmt)).count();
             self.regions(&list[..regions]);
-            let taken = (regions > 0).then_some(regions).or_else(|| self.weave(list));
+            let taken = (regions > 0).then_some(regions).or_else(|| self.fields(list));
             if taken.is_none() {
                 self.stmt(stmt);
             }
@@ -60,7 +60,6 @@ impl Writer<'_> {
             Stmt::Store(memory, index, value) => self.store(memory, index, value),
             Stmt::Check(ok, site) => self.check(stmt, ok, site),
             Stmt::If(test, ref then, ref otherwise) => self.branch(test, then, otherwise),
-
             Stmt::Block(label, ref body)
             | Stmt::Loop { label, ref body, .. }
             | Stmt::For { label, ref body, .. } => self.labelled(stmt, label, body),
@@ -70,7 +69,14 @@ impl Writer<'_> {
                 put!(self, "break {};", self.scopes[self.scopes.len() - 1].exit);
             }
             Stmt::Break(label) => put!(self, "break 'l{};", label.0),
+            Stmt::Print(printer, ref words) => {
+                let words: Vec<String> = words.iter().map(|&word| self.vector(word)).collect();
+                let (words, active) = (words.join(", "), self.active());
+                put!(self, "{active}.print(PRINTERS[{printer}], [{words}]);");
+            }
+            Stmt::Note(_) => {}
             Stmt::Barrier(_) => unreachable!("barriers have become the ends of regions"),
+            Stmt::Matrix(_) => unreachable!("matrices have been spread over the units"),
         }
     }
 

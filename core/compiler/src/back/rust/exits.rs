@@ -4,20 +4,23 @@
 //! `n`, and only the `n` that each leaves with differs. So the loop gets a variable of its own,
 //! which is copied out where units leave.
 
-use crate::ir::{Binary, Builder, Expr, Kernel, Label, Stmt, Value, Var, walk, walk_mut};
+use crate::ir::{
+    Binary, Builder, Expr, Kernel, Label, Stmt, Value, Var, variables, walk, walk_mut,
+};
 use crate::passes::liveness::Liveness;
 use crate::passes::shape::{Shape, Shapes};
 use crate::passes::tidy;
-use std::collections::{BTreeMap, HashMap, HashSet};
+use crate::{HashMap, HashSet};
+use std::collections::BTreeMap;
 use std::mem;
 
 pub fn run(kernel: Kernel) -> Kernel {
     let live = Liveness::of(&kernel.body);
     let shapes = Shapes::across_batch(&kernel, &live, &|_, _, _| None);
-    let (mut candidates, mut both) = (HashSet::new(), HashMap::new());
+    let (mut candidates, mut both) = (HashSet::default(), HashMap::default());
     walk(&kernel.body, &mut |stmt| match *stmt {
         Stmt::Loop { label, ref body, .. } if shapes.divergent.contains(&label) => {
-            let set = super::spill::variables(body).into_iter().filter(|&(_, set)| set);
+            let set = variables(body).into_iter().filter(|&(_, set)| set);
             let counters =
                 set.filter(|&(var, _)| var.ty.is_int() && live.around(stmt).after.has(var));
             candidates.extend(counters.map(|(var, _)| (label, var)));
@@ -30,47 +33,39 @@ pub fn run(kernel: Kernel) -> Kernel {
     }
 
     // Try them all, and keep those that did stay scalar.
-    let (trial, inner) = Exits::rewrite(kernel.clone(), &candidates, &both);
+    let (trial, inner) = rewrite(kernel.clone(), &candidates, &both);
     let shapes = Shapes::across_batch(&trial, &Liveness::of(&trial.body), &|_, _, _| None);
     candidates.retain(|key| shapes.of_id(inner[key].id) != Shape::Varying);
-    if candidates.is_empty() { kernel } else { tidy(Exits::rewrite(kernel, &candidates, &both).0) }
+    if candidates.is_empty() { kernel } else { tidy(rewrite(kernel, &candidates, &both).0) }
+}
+
+/// Gives each `chosen` counter of a loop a variable of its own, and says which.
+fn rewrite(
+    kernel: Kernel,
+    chosen: &HashSet<(Label, Var)>,
+    both: &HashMap<Value, [Value; 2]>,
+) -> (Kernel, HashMap<(Label, Var), Var>) {
+    let mut inner = HashMap::default();
+    let kernel = kernel.rewrite(|b, stmt| {
+        if let Stmt::Loop { label, body, .. } = stmt {
+            Exits { b, chosen, both, inner: &mut inner }.separate(*label, body);
+        }
+    });
+    (kernel, inner)
 }
 
 struct Exits<'a> {
-    b: Builder,
+    b: &'a mut Builder,
     chosen: &'a HashSet<(Label, Var)>,
     /// The operands of each `and`.
     both: &'a HashMap<Value, [Value; 2]>,
-    inner: HashMap<(Label, Var), Var>,
+    inner: &'a mut HashMap<(Label, Var), Var>,
 }
 
-impl<'a> Exits<'a> {
-    fn rewrite(
-        mut kernel: Kernel,
-        chosen: &'a HashSet<(Label, Var)>,
-        both: &'a HashMap<Value, [Value; 2]>,
-    ) -> (Kernel, HashMap<(Label, Var), Var>) {
-        let body = mem::take(&mut kernel.body);
-        let mut pass = Self { b: Builder::new(kernel), chosen, both, inner: HashMap::new() };
-        pass.b.kernel.body = pass.list(body);
-        (pass.b.kernel, pass.inner)
-    }
-
-    fn list(&mut self, list: Vec<Stmt>) -> Vec<Stmt> {
-        self.b.open();
-        for mut stmt in list {
-            stmt.lists_mut().for_each(|nested| *nested = self.list(mem::take(nested)));
-            if let Stmt::Loop { label, body, .. } = &mut stmt {
-                self.separate(*label, body);
-            }
-            self.b.push(stmt);
-        }
-        self.b.close()
-    }
-
+impl Exits<'_> {
     fn separate(&mut self, label: Label, body: &mut Vec<Stmt>) {
         let mut copies = BTreeMap::new();
-        for var in super::spill::variables(body).into_keys() {
+        for var in variables(body).into_keys() {
             if self.chosen.contains(&(label, var)) {
                 let (copy, start) = (self.b.var(var.ty), self.value_of(var));
                 self.b.set(copy, start);
@@ -81,7 +76,7 @@ impl<'a> Exits<'a> {
         if copies.is_empty() {
             return;
         }
-        let mut within = HashSet::new();
+        let mut within = HashSet::default();
         walk_mut(body, &mut |stmt| match stmt {
             Stmt::Set(var, _) | Stmt::Let(_, Expr::Get(var)) => {
                 *var = *copies.get(var).unwrap_or(var)
@@ -93,9 +88,7 @@ impl<'a> Exits<'a> {
 
     /// What `var` holds here. Reading it would give it the shape that it has after the loop.
     fn value_of(&mut self, var: Var) -> Value {
-        let assigns = |stmt: &&Stmt| {
-            super::spill::variables(std::slice::from_ref(stmt)).get(&var) == Some(&true)
-        };
+        let assigns = |stmt: &&Stmt| variables(std::slice::from_ref(stmt)).get(&var) == Some(&true);
         match self.b.kernel.body.iter().rfind(assigns) {
             Some(&Stmt::Set(_, value)) => value,
             _ => self.b.get(var),
@@ -112,7 +105,10 @@ impl<'a> Exits<'a> {
         self.b.open();
         for mut stmt in list {
             // A bare exit stays bare, so that it needs no branch. Copying early does no harm.
-            let bare = matches!(&stmt, Stmt::If(_, a, b) if leaves(a) && b.is_empty() || a.is_empty() && leaves(b));
+            let bare = match &stmt {
+                Stmt::If(_, a, b) => leaves(a) && b.is_empty() || a.is_empty() && leaves(b),
+                _ => false,
+            };
             if bare || leaves(std::slice::from_ref(&stmt)) {
                 for (&var, &copy) in copies {
                     let value = self.b.get(copy);

@@ -5,12 +5,12 @@
 
 use super::Plan;
 use super::scratch::Place;
-use super::spill::variables;
 use super::split::bodies;
 use super::value::zero;
 use super::width::Width;
-use super::writer::{Text, Writer, put};
-use crate::ir::{Expr, Kernel, MemoryId, Space, Stmt, any, walk};
+use super::writer::{Writer, put};
+use crate::back::lines::Lines;
+use crate::ir::{Expr, Kernel, MemoryId, Space, Stmt, can_fault, variables, walk};
 use crate::passes::shape::Shape;
 use std::collections::BTreeSet;
 
@@ -23,8 +23,10 @@ pub fn write(plan: &Plan<'_>) -> String {
     let once = regions.len() <= 1
         && kernel.body.iter().all(|stmt| stmt.lists().count() == 0 || plan.is_region(stmt));
     let mut w = Writer::new(plan, !once && can_fault(&kernel.body));
-    open_body(&mut w.text, plan.width);
-    arguments(&mut w.text, kernel, &|id| in_scratch(plan, id));
+    open_body(&mut w.out, plan.width);
+    arguments(&mut w.out, kernel, &|id| in_scratch(plan, id));
+    let streamed = streamed(kernel);
+    streamed.iter().for_each(|n| put!(w, "let a{n} = __k::Streaming(a{n});"));
     put!(w, "let mut fault = __k::NO_FAULT;");
     put!(w, "for (start, end, gy, gz) in __k::rows(job) {{");
     if plan.strips {
@@ -40,22 +42,40 @@ pub fn write(plan: &Plan<'_>) -> String {
         put!(w, "}}");
     }
     put!(w, "}}");
+    streamed.iter().for_each(|n| put!(w, "a{n}.finish();"));
     put!(w, "fault");
     (0..3).for_each(|_| put!(w, "}}"));
-    w.text.into()
+    w.out.text
 }
 
-pub fn can_fault(list: &[Stmt]) -> bool {
-    any(list, &|stmt| matches!(stmt, Stmt::Check(..)))
+/// The numbers of the memories whose rows may bypass the cache.
+fn streamed(kernel: &Kernel) -> BTreeSet<u32> {
+    let mut found = BTreeSet::new();
+    walk(&kernel.body, &mut |stmt| {
+        if let Stmt::Store(id, ..) = *stmt
+            && kernel.streaming
+            && matches!(kernel.memory(id).space, Space::Buffer(_))
+            && !kernel.memory(id).atomic
+        {
+            found.insert(id.0);
+        }
+    });
+    found
 }
 
 /// Opens three braces: the `impl`, its function and an `unsafe` block.
-pub fn open_body(w: &mut Text, width: Width) {
+pub fn open_body(w: &mut Lines, width: Width) {
     put!(w, "struct Native;");
     put!(w, "#[allow(warnings, unused, clippy::all, clippy::pedantic, clippy::restriction)]");
     put!(w, "impl __k::Body for Native {{");
     put!(w, "const LANES: usize = {};", width.lanes);
     put!(w, "const REGISTERS: usize = {};", width.registers);
+    if width.quads {
+        put!(w, "const QUADS: bool = true;");
+    }
+    if width.roomy != width.registers {
+        put!(w, "const ROOMY_REGISTERS: usize = {};", width.roomy);
+    }
     put!(w, "#[cfg_attr(debug_assertions, inline)]");
     put!(w, "#[cfg_attr(not(debug_assertions), inline(always))]");
     put!(
@@ -70,7 +90,7 @@ pub fn open_body(w: &mut Text, width: Width) {
 }
 
 /// Copies what the job points to into locals, which no store can be thought to change.
-pub fn arguments(w: &mut Text, kernel: &Kernel, in_scratch: &dyn Fn(MemoryId) -> String) {
+pub fn arguments(w: &mut Lines, kernel: &Kernel, in_scratch: &dyn Fn(MemoryId) -> String) {
     let (mut words, mut memories) = (BTreeSet::new(), BTreeSet::new());
     walk(&kernel.body, &mut |stmt| {
         memories.extend(stmt.memory());

@@ -2,7 +2,7 @@
 
 use crate::ir::{Binary, Builder, Expr, Kernel, Stmt, Unary, Value, walk};
 use crate::passes::tidy;
-use std::collections::{HashMap, HashSet};
+use crate::{HashMap, HashSet};
 use std::mem;
 
 pub fn run(kernel: &mut Kernel) {
@@ -10,7 +10,7 @@ pub fn run(kernel: &mut Kernel) {
         return;
     }
     let body = mem::take(&mut kernel.body);
-    let mut needed = HashSet::new();
+    let mut needed = HashSet::default();
     walk(&body, &mut |stmt| {
         if !matches!(stmt, Stmt::Let(_, Expr::Binary(Binary::Add | Binary::Sub, ..))) {
             needed.extend(stmt.operands());
@@ -24,7 +24,7 @@ pub fn run(kernel: &mut Kernel) {
 /// `needed` holds the values that something other than a sum or a difference uses.
 fn list(b: &mut Builder, needed: &HashSet<Value>, stmts: Vec<Stmt>) -> Vec<Stmt> {
     b.open();
-    let mut products = HashMap::new();
+    let mut products = HashMap::default();
     for mut stmt in stmts {
         if let Stmt::Let(value, expr) = &mut stmt
             && let Expr::Binary(op, left, right) = *expr
@@ -37,9 +37,7 @@ fn list(b: &mut Builder, needed: &HashSet<Value>, stmts: Vec<Stmt>) -> Vec<Stmt>
                 (Binary::Mul, ..) if !needed.contains(value) => {
                     products.insert(*value, (left, right));
                 }
-
                 (Binary::Add, Some(&(x, y)), _) => *expr = Expr::MulAdd(x, y, right),
-
                 (Binary::Sub, Some(&(x, y)), _) => *expr = Expr::MulAdd(x, y, neg(right)),
                 (Binary::Add, _, Some(&(x, y))) => *expr = Expr::MulAdd(x, y, left),
                 (Binary::Sub, _, Some(&(x, y))) => *expr = Expr::MulAdd(neg(x), y, left),

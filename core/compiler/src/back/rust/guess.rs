@@ -4,7 +4,7 @@ use super::speculate::Division;
 use super::value::snake_case;
 use super::writer::{Writer, put};
 use crate::ir::{Binary, Expr, Stmt, Type, Unary, Value, walk};
-use crate::passes::range::{self, Range};
+use crate::passes::range;
 use crate::passes::shape::Shape;
 
 impl Writer<'_> {
@@ -29,7 +29,7 @@ impl Writer<'_> {
             && (index.ty(), self.shapes().of(index), self.shapes().of(len))
                 == (Type::U32, Shape::Varying, Shape::Uniform)
         {
-            let greatest = self.range(index, 3).1;
+            let greatest = range::of_value(self.plan.kernel, &self.definitions, index, 3).1;
             return (greatest < 1 << 16).then(|| format!("({greatest} < {})", self.name(len)));
         }
         let (linear, swapped, bound) = self.comparison(test)?;
@@ -139,16 +139,5 @@ impl Writer<'_> {
                 put!(self, "if room < s.count() {{ break {exit}; }}");
             }
         });
-    }
-
-    /// The range of an integer, from the last few steps that computed it.
-    fn range(&self, value: Value, depth: u32) -> Range {
-        match (value.as_int(), self.definitions.get(&value)) {
-            (Some(n), _) => (n, n),
-            (_, Some(&expr)) if depth > 0 && !value.ty().is_float() => {
-                range::of_expr(self.plan.kernel, value.ty(), expr, |a| self.range(a, depth - 1))
-            }
-            _ => value.ty().range(),
-        }
     }
 }

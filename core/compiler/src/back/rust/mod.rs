@@ -7,9 +7,9 @@
 //! *general* version runs those units one register at a time, under a mask.
 //!
 //! The passes, in order: [`arrange`], [`fuse`], [`exits`], [`confine`], [`split`], [`spill`],
-//! [`scratch`], [`steady`], [`speculate`], [`rows`] and [`width`]. Then [`frame`] and [`region`] write the loops
-//! over groups and batches, and [`control`], [`value`], [`guess`], [`window`] and [`access`] write what
-//! is in them.
+//! [`scratch`], [`steady`], [`speculate`], [`width`] and [`rows`]. Then [`frame`] and [`region`]
+//! write the loops over groups and batches, and [`control`], [`value`], [`guess`], [`window`],
+//! [`access`] and [`fields`] write what is in them.
 //!
 //! For a processor without SIMD, [`serial`] writes most kernels in another way.
 
@@ -18,6 +18,7 @@ mod arrange;
 mod confine;
 mod control;
 mod exits;
+mod fields;
 mod frame;
 mod fuse;
 mod guess;
@@ -34,10 +35,11 @@ mod width;
 mod window;
 mod writer;
 
+use crate::HashMap;
 use crate::ir::{Kernel, Label, MemoryId, Stmt, Value};
 use crate::passes::liveness::{At, Liveness};
 use crate::passes::shape::Shapes;
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 
 /// A kernel as Rust source.
 #[derive(Debug)]
@@ -56,7 +58,8 @@ struct Plan<'a> {
     live: &'a Liveness,
     /// Whether batches run along x across groups, because the kernel cannot tell them apart.
     strips: bool,
-    /// Whether regions have a fast version. A subgroup is one register, so its users cannot.
+    /// Whether regions have a fast version. A subgroup is one register, so its users cannot. Nor
+    /// can a kernel that prints, since a batch that starts again would print twice.
     speculates: bool,
     regions: split::Regions,
     scratch: scratch::Layout,
@@ -94,9 +97,10 @@ impl Plan<'_> {
         (guessed || self.restarts.checks.contains(&(stmt as At))) && !self.is_steady(stmt)
     }
 
-    /// Whether a unit can fault at this statement in the fast version, and the batch go on.
+    /// Whether a unit can fault at this statement in a batch that began full, and the batch go on.
     fn faults(&self, stmt: &Stmt) -> bool {
-        matches!(stmt, Stmt::Check(..)) && !self.is_steady(stmt) && !self.gives_up(stmt)
+        let is_guessed = || self.speculates && (self.is_steady(stmt) || self.gives_up(stmt));
+        matches!(stmt, Stmt::Check(..)) && !is_guessed()
     }
 
     fn is_region(&self, stmt: &Stmt) -> bool {
@@ -107,7 +111,7 @@ impl Plan<'_> {
 /// Writes the native code of a kernel that has been through the passes.
 pub fn emit(kernel: &Kernel) -> Native {
     let (mut kernel, strips) = arrange::run(kernel.clone());
-    let speculates = !arrange::uses_subgroups(&kernel);
+    let speculates = !kernel.uses_subgroups() && !kernel.prints();
     let serial = strips.then(|| serial::write(&kernel)).flatten();
     fuse::run(&mut kernel);
     let (kernel, mut regions) = split::run(confine::run(exits::run(kernel)));
@@ -123,7 +127,7 @@ pub fn emit(kernel: &Kernel) -> Native {
     let width = width::choose(kernel, live, &likely, strips, &scratch);
     let fast = speculate::shapes(kernel, live, &general, &steady, &restarts, width.lanes);
     let group = Shapes::across_group(kernel, live);
-    let rows = HashMap::new();
+    let rows = HashMap::default();
     let filled = BTreeSet::new();
     let mut plan = Plan {
         kernel,
@@ -146,7 +150,7 @@ pub fn emit(kernel: &Kernel) -> Native {
     if speculates {
         rows::choose(&mut plan);
     } else {
-        plan.width.registers = 1;
+        plan.width = width::Width { quads: kernel.imported, ..width::Width::even(width.lanes, 1) };
     }
     Native { code: frame::write(&plan), serial, scratch: plan.scratch.size(plan.width) }
 }

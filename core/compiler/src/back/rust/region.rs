@@ -1,13 +1,11 @@
 //! Writes a region: the loop over a group's batches, with the versions that it needs.
 
-use super::frame::can_fault;
 use super::rows::is_common_loop;
-use super::spill::variables;
 use super::split::bodies;
 use super::value::zero;
 use super::width::suits_scalars;
 use super::writer::{Scope, Version, Writer, put};
-use crate::ir::{Binary, Expr, Label, Stmt, Type, Value, any, walk};
+use crate::ir::{Binary, Expr, Label, Stmt, Type, Value, any, can_fault, variables, walk};
 use crate::passes::shape::Shape;
 use std::collections::BTreeSet;
 use std::slice;
@@ -219,10 +217,16 @@ impl Writer<'_> {
         put!(self, "let (from, mut room) = (lx, end - lx);");
         put!(self, "'edge: {{");
         self.prepare(region, Some("'edge"));
+        let stepped = if region.rows == 1 { self.stepped_loads(region.body) } else { Vec::new() };
+        for id in stepped.iter().map(|(_, load)| load.memory).collect::<BTreeSet<_>>() {
+            put!(self, "if !a{}.can_step() {{ room = 0; }}", id.0);
+        }
+        self.stepped.extend(stepped);
         put!(self, "if room < s.count() {{ break 'edge; }}");
         put!(self, "let last = from + (room - s.count());");
         put!(self, "'fast: loop {{");
         self.fast(region);
+        self.stepped.clear();
         put!(self, "if lx > last {{");
         if plan.strips && !scalars && plan.restarts.repeatable.contains(&region.label) {
             // One more batch, overlapping the one before, is quicker than several general ones.
@@ -252,7 +256,7 @@ impl Writer<'_> {
     /// Runs one whole batch, and moves on.
     fn fast(&mut self, region: &Region<'_>) {
         put!(self, "let mut m0 = Mask::all(s);");
-        self.begin(Version::Fast);
+        self.begin(Version::Fast, true);
         self.each_row(region.rows, |w| w.declare(region));
         if region.rows > 1 {
             self.interleaved(region.body, region.rows)
@@ -278,8 +282,13 @@ impl Writer<'_> {
         if rows > 1 {
             put!(self, "for ly in ly..ly + {rows} {{");
         }
-        put!(self, "let mut m0 = Mask::first(s, {stop} - lx);");
-        self.begin(Version::General);
+        // With no fast version, this one runs whole rows, and they may fill every register.
+        let is_full = !self.plan.speculates
+            && !self.casualties
+            && region.length.is_some_and(|length| length % 16 == 0);
+        let count = if is_full { "s.count()".into() } else { format!("{stop} - lx") };
+        put!(self, "let mut m0 = Mask::first(s, {count});");
+        self.begin(Version::General, is_full);
         if self.row_is_ready && !self.plan.strips && matches!(self.plan.kernel.group[0], 4 | 8 | 16)
         {
             // Where a row is one register, the optimiser would see that `lx` is always zero, and
@@ -307,12 +316,12 @@ impl Writer<'_> {
         if rows > 1 {
             put!(self, "}}");
         }
-        put!(self, "lx += u32::min({stop} - lx, s.count());");
+        put!(self, "lx += u32::min({count}, s.count());");
         put!(self, "}}");
     }
 
-    fn begin(&mut self, version: Version) {
-        (self.version, self.faulted) = (version, false);
+    fn begin(&mut self, version: Version, is_full: bool) {
+        (self.version, self.began_full, self.faulted) = (version, is_full, false);
         self.scopes.push(Scope {
             mask: "m0".into(),
             exit: "'batch".into(),

@@ -5,9 +5,9 @@
 
 use super::Plan;
 use super::scratch::Place;
-use super::spill::variables;
 use super::split::bodies;
-use crate::ir::{Expr, Stmt, any};
+use super::width::Width;
+use crate::ir::{Expr, Stmt, any, breaks_to, variables};
 use crate::passes::shape::Shape;
 use std::slice;
 
@@ -30,7 +30,7 @@ pub fn choose(plan: &mut Plan<'_>) {
             && can_interleave(plan, body)
         {
             plan.rows.insert(label, rows);
-            plan.width.registers = per_row;
+            plan.width = Width::even(plan.width.lanes, per_row);
         }
     }
 }
@@ -38,8 +38,7 @@ pub fn choose(plan: &mut Plan<'_>) {
 /// Whether every row can go through this loop together.
 pub fn is_common_loop(plan: &Plan<'_>, stmt: &Stmt) -> bool {
     let Stmt::For { label, count, body, .. } = stmt else { return false };
-    let leaves = any(body, &|stmt| matches!(stmt, Stmt::Break(to) if to == label));
-    plan.group.of(*count) == Shape::Uniform && !leaves
+    plan.group.of(*count) == Shape::Uniform && !breaks_to(body, *label)
 }
 
 /// The vector operations that would be interleaved. Those in a loop count for more.

@@ -11,7 +11,10 @@ use crate::ir::{
 };
 use crate::passes::shape::{Shape, Shapes};
 use std::collections::{BTreeMap, BTreeSet};
-use std::{mem, slice};
+use std::slice;
+
+/// Lanes in the widest register of any target.
+const REGISTER_LANES: u32 = 16;
 
 /// Where an array is. Offsets are in bytes and lengths in elements.
 #[derive(Clone, Copy, Debug)]
@@ -32,11 +35,16 @@ pub struct Layout {
 impl Layout {
     /// A constant expression for the size in bytes.
     pub fn size(&self, width: Width) -> String {
+        // rustc would cut a literal down to 32 bits in silence, since it comes from a macro.
+        if self.fixed + self.per_lane * u64::from(REGISTER_LANES * width.roomy) >= 1 << 31 {
+            let message = "a kernel's arrays take under 2 GiB for a group: use a slice argument";
+            return format!("::core::compile_error!({message:?})");
+        }
         format!("{} + {} * {}", self.fixed, self.per_lane, width.widest())
     }
 }
 
-pub fn run(mut kernel: Kernel, regions: &Regions) -> (Kernel, Layout) {
+pub fn run(kernel: Kernel, regions: &Regions) -> (Kernel, Layout) {
     let mut users = BTreeMap::<MemoryId, BTreeSet<_>>::new();
     walk(&kernel.body, &mut |stmt| users.extend(stmt.memory().map(|id| (id, BTreeSet::new()))));
     for (label, body) in bodies(&kernel.body, regions) {
@@ -63,10 +71,7 @@ pub fn run(mut kernel: Kernel, regions: &Regions) -> (Kernel, Layout) {
         layout.places.insert(id, Place::Fixed(layout.fixed, len));
         layout.fixed += (len * size).next_multiple_of(64);
     }
-    let body = mem::take(&mut kernel.body);
-    let mut b = Builder::new(kernel);
-    b.kernel.body = interleave(&mut b, &layout, body);
-    (b.kernel, layout)
+    (kernel.rewrite(|b, stmt| interleave(b, &layout, stmt)), layout)
 }
 
 /// The group memory that need not be zeroed, because the first thing that each unit does with it
@@ -108,24 +113,17 @@ fn always_stores(list: &[Stmt], id: MemoryId, shapes: &Shapes) -> bool {
     }
 }
 
-fn interleave(b: &mut Builder, layout: &Layout, list: Vec<Stmt>) -> Vec<Stmt> {
-    b.open();
-    for mut stmt in list {
-        if let Stmt::Let(_, Expr::Load(id, index)) | Stmt::Store(id, index, _) = &mut stmt
-            && matches!(b.kernel.memory(*id).space, Space::Private(_))
-        {
-            let mut builtin = |id: Builtin| b.emit(Type::U32, Expr::Builtin(id));
-            let (unit, pitch) = match layout.places[id] {
-                Place::Fixed(..) => (builtin(Builtin::LocalIndex), Value::u32(b.kernel.units())),
-                Place::PerLane(..) => {
-                    (builtin(Builtin::SubgroupLane), builtin(Builtin::SubgroupSize))
-                }
-            };
-            let row = b.binary(Binary::Mul, *index, pitch);
-            *index = b.binary(Binary::Add, row, unit);
-        }
-        stmt.lists_mut().for_each(|nested| *nested = interleave(b, layout, mem::take(nested)));
-        b.push(stmt);
+/// Makes an index into a private array reach the unit's own element.
+fn interleave(b: &mut Builder, layout: &Layout, stmt: &mut Stmt) {
+    if let Stmt::Let(_, Expr::Load(id, index)) | Stmt::Store(id, index, _) = stmt
+        && matches!(b.kernel.memory(*id).space, Space::Private(_))
+    {
+        let mut builtin = |id: Builtin| b.emit(Type::U32, Expr::Builtin(id));
+        let (unit, pitch) = match layout.places[id] {
+            Place::Fixed(..) => (builtin(Builtin::LocalIndex), Value::u32(b.kernel.units())),
+            Place::PerLane(..) => (builtin(Builtin::SubgroupLane), builtin(Builtin::SubgroupSize)),
+        };
+        let row = b.binary(Binary::Mul, *index, pitch);
+        *index = b.binary(Binary::Add, row, unit);
     }
-    b.close()
 }

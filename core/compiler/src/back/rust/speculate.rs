@@ -14,7 +14,7 @@ use crate::ir::{
 use crate::passes::liveness::{At, Liveness};
 use crate::passes::shape::{Shape, Shapes};
 use crate::passes::taint::Tainted;
-use std::collections::{HashMap, HashSet};
+use crate::{HashMap, HashSet};
 use std::slice;
 
 /// Where the fast version can still start again.
@@ -35,7 +35,7 @@ impl Restarts {
     pub fn find(kernel: &Kernel, regions: &Regions, scratch: &Layout) -> Self {
         let mut found = Self::default();
         for (label, body) in bodies(&kernel.body, regions) {
-            let read = HashSet::new();
+            let read = HashSet::default();
             let mut scan =
                 Scan { kernel, scratch, found: &mut found, read, committed: false, early: true };
             scan.list(body);
@@ -78,7 +78,7 @@ enum Array {
 impl Scan<'_> {
     fn list(&mut self, list: &[Stmt]) {
         for stmt in list {
-            let repeats = matches!(stmt, Stmt::Loop { .. } | Stmt::For { .. });
+            let repeats = stmt.is_loop();
             // Each statement of a loop also comes after all the others.
             for _ in 0..if repeats { 2 } else { 0 } {
                 walk(slice::from_ref(stmt), &mut |stmt| self.effect(stmt));

@@ -6,14 +6,14 @@
 //! A region that has nothing to keep, and works only in its first units, is then cut short.
 
 use super::split::Regions;
+use crate::HashMap;
 use crate::ir::{
     Binary, Builder, Builtin, Expr, Kernel, Memory, MemoryId, Space, Stmt, SubgroupOp, Type, Value,
-    Var, walk, walk_mut,
+    Var, variables, walk_mut,
 };
 use crate::passes::liveness::Liveness;
 use crate::passes::prune;
 use crate::passes::shape::{Shape, Shapes};
-use std::collections::{BTreeMap, HashMap};
 
 pub fn run(mut kernel: Kernel, regions: &mut Regions) -> Kernel {
     prune::run(&mut kernel);
@@ -24,7 +24,7 @@ pub fn run(mut kernel: Kernel, regions: &mut Regions) -> Kernel {
         group: Shapes::across_group(&kernel, live),
         row: Shapes::across_row(&kernel, live),
         regions,
-        slots: HashMap::new(),
+        slots: HashMap::default(),
     };
     pass.b.kernel.body = pass.list(&kernel.body);
     let mut kernel = pass.b.kernel;
@@ -37,17 +37,6 @@ pub fn run(mut kernel: Kernel, regions: &mut Regions) -> Kernel {
         }
     });
     kernel
-}
-
-/// The variables that `list` names, each with whether it assigns it.
-pub fn variables(list: &[Stmt]) -> BTreeMap<Var, bool> {
-    let mut vars = BTreeMap::new();
-    walk(list, &mut |stmt| match *stmt {
-        Stmt::Let(_, Expr::Get(var)) => drop(vars.entry(var).or_insert(false)),
-        Stmt::Set(var, _) => drop(vars.insert(var, true)),
-        _ => {}
-    });
-    vars
 }
 
 struct Spill<'a> {
@@ -128,7 +117,7 @@ impl Spill<'_> {
 /// If all that the region does is under `local_id().x < limit`, drops that test and gives the limit.
 fn cut_short(body: &mut Vec<Stmt>) -> Option<Value> {
     let (Stmt::If(test, then, otherwise), before) = body.split_last()? else { return None };
-    let mut defined = HashMap::new();
+    let mut defined = HashMap::default();
     for stmt in before {
         match *stmt {
             Stmt::Let(value, expr) if expr.is_pure() => defined.insert(value, expr),

@@ -4,11 +4,11 @@
 //! arithmetic that is the same for every unit. Afterwards no value crosses out of a region. It is
 //! computed again where it is needed, which keeps an id linear, or else goes through a variable.
 
-use super::confine::has_barrier;
-use crate::ir::{Builder, Expr, Kernel, Label, Stmt, Value, Var, any, walk, walk_mut};
+use crate::HashMap;
+use crate::ir::{Builder, Expr, Kernel, Label, Stmt, Value, Var, any, has_barrier, walk, walk_mut};
 use crate::passes::liveness::Liveness;
+use crate::passes::pending::Pending;
 use crate::passes::shape::{Shape, Shapes};
-use std::collections::{HashMap, HashSet};
 use std::{mem, slice};
 
 /// The most operations that are worth repeating to save a value a trip through memory.
@@ -33,10 +33,10 @@ pub fn run(mut kernel: Kernel) -> (Kernel, Regions) {
     let mut pass = Split {
         b: Builder::new(kernel),
         shapes,
-        regions: Regions::new(),
+        regions: Regions::default(),
         open: Vec::new(),
-        inside: HashMap::new(),
-        exported: HashMap::new(),
+        inside: HashMap::default(),
+        exported: HashMap::default(),
     };
     let mut body = pass.list(body);
     walk_mut(&mut body, &mut |stmt| match stmt {
@@ -64,24 +64,16 @@ struct Split {
     exported: HashMap<Value, Var>,
 }
 
-/// A region that is being gathered.
-#[derive(Default)]
-struct Pending {
-    body: Vec<Stmt>,
-    defined: HashSet<Value>,
-    read: HashSet<Var>,
-    written: HashSet<Var>,
-}
-
 impl Split {
     fn list(&mut self, list: Vec<Stmt>) -> Vec<Stmt> {
         self.b.open();
         let mut pending = Pending::default();
         for mut stmt in list {
             let leaves = |stmt: &Stmt| matches!(stmt, Stmt::Break(to) if self.open.contains(to));
-            if has_barrier(&stmt) || any(slice::from_ref(&stmt), &leaves) {
+            let whole = slice::from_ref(&stmt);
+            if has_barrier(whole) || any(whole, &leaves) {
                 self.finish(mem::take(&mut pending));
-                stmt.map_operands(|value| self.import(value, &mut HashMap::new()));
+                stmt.map_operands(|value| self.import(value, &mut HashMap::default()));
                 let depth = self.open.len();
                 self.open.extend(stmt.label());
                 stmt.lists_mut().for_each(|nested| *nested = self.list(mem::take(nested)));
@@ -89,8 +81,8 @@ impl Split {
                 if !matches!(stmt, Stmt::Barrier(_)) {
                     self.b.push(stmt);
                 }
-            } else if self.can_precede(&stmt, &pending) {
-                stmt.map_operands(|value| self.import(value, &mut HashMap::new()));
+            } else if self.is_of_group(&stmt) && pending.can_follow(&stmt) {
+                stmt.map_operands(|value| self.import(value, &mut HashMap::default()));
                 self.b.push(stmt);
             } else {
                 pending.add(stmt);
@@ -100,34 +92,31 @@ impl Split {
         self.b.close()
     }
 
-    /// Whether the statement can run once for the group, ahead of the pending region.
-    fn can_precede(&self, stmt: &Stmt, pending: &Pending) -> bool {
-        let uniform = |value: Value| self.shapes.of(value) == Shape::Uniform;
-        let movable = match *stmt {
-            Stmt::Let(value, Expr::Get(var)) => uniform(value) && !pending.written.contains(&var),
+    /// Whether the statement can run once for the group.
+    fn is_of_group(&self, stmt: &Stmt) -> bool {
+        match *stmt {
             // A barrier precedes it, and no write follows that.
             Stmt::Let(_, Expr::GroupLoad(..)) => true,
-            Stmt::Let(value, expr) => uniform(value) && expr.is_pure(),
-            Stmt::Set(var, _) => {
-                let touched = pending.read.contains(&var) || pending.written.contains(&var);
-                self.shapes.of_id(var.id) == Shape::Uniform && !touched
+            Stmt::Let(value, expr) => {
+                self.shapes.of(value) == Shape::Uniform
+                    && (expr.is_pure() || matches!(expr, Expr::Get(_)))
             }
+            Stmt::Set(var, _) => self.shapes.of_id(var.id) == Shape::Uniform,
             _ => false,
-        };
-        movable && !stmt.operands().iter().any(|value| pending.defined.contains(value))
+        }
     }
 
     fn finish(&mut self, mut pending: Pending) {
-        if pending.body.is_empty() {
+        if pending.stmts.is_empty() {
             return;
         }
         self.b.open();
-        let mut imported = HashMap::new();
-        walk_mut(&mut pending.body, &mut |stmt| {
+        let mut imported = HashMap::default();
+        walk_mut(&mut pending.stmts, &mut |stmt| {
             stmt.map_operands(|value| self.import(value, &mut imported));
         });
         let mut body = self.b.close();
-        body.extend(pending.body);
+        body.extend(pending.stmts);
         for stmt in &body {
             if let Stmt::Let(value, expr) = *stmt {
                 self.inside.insert(value, expr);
@@ -161,19 +150,5 @@ impl Split {
         // A float might come out differently on other lanes, and an index with it.
         let repeats = |operand: Value| !operand.ty().is_float() && self.can_repeat(operand, budget);
         expr.is_pure() && expr.operands().into_iter().all(repeats)
-    }
-}
-
-impl Pending {
-    fn add(&mut self, stmt: Stmt) {
-        walk(slice::from_ref(&stmt), &mut |stmt| match *stmt {
-            Stmt::Let(_, Expr::Get(var)) => drop(self.read.insert(var)),
-            Stmt::Set(var, _) => drop(self.written.insert(var)),
-            _ => {}
-        });
-        if let Stmt::Let(value, _) = stmt {
-            self.defined.insert(value);
-        }
-        self.body.push(stmt);
     }
 }

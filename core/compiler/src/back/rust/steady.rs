@@ -10,7 +10,7 @@ use super::split::{Regions, bodies};
 use crate::ir::{Binary, Builtin, Expr, Kernel, Stmt, Value, walk};
 use crate::passes::liveness::At;
 use crate::passes::shape::{Shape, Shapes};
-use std::collections::{HashMap, HashSet};
+use crate::{HashMap, HashSet};
 
 /// The tests of the branches around a statement, each with the side that it is on.
 pub type Guards = Vec<(Value, bool)>;
@@ -83,8 +83,14 @@ impl Steady {
         let guards = match *stmt {
             Stmt::Let(value, _) if scalar(value) => &self.candidates.get(&value)?.1,
             Stmt::Check(ok, _) => {
-                let against_uniform = matches!(self.candidates.get(&ok), Some(&(Expr::Binary(Binary::Lt, a, b), _))
-                    if scalar(a) && scalar(b) && [a, b].iter().any(|&side| shapes.of(side) == Shape::Uniform));
+                let against_uniform = match self.candidates.get(&ok) {
+                    Some(&(Expr::Binary(Binary::Lt, a, b), _)) => {
+                        scalar(a)
+                            && scalar(b)
+                            && [shapes.of(a), shapes.of(b)].contains(&Shape::Uniform)
+                    }
+                    _ => false,
+                };
                 self.checks.get(&(stmt as At)).filter(|_| scalar(ok) || against_uniform)?
             }
             _ => return None,

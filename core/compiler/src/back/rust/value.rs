@@ -143,7 +143,7 @@ impl Writer<'_> {
             Expr::Word(word) => format!("w{word}"),
             Expr::Len(buffer) => format!("b{buffer}.len"),
             Expr::Get(var) => self.var(var),
-            Expr::Load(memory, index) => self.load(value, memory, index),
+            Expr::Load(memory, index) => self.load_in_loop(value, memory, index),
             Expr::GroupLoad(memory, index) => self.load(value, memory, Value::u32(index)),
             Expr::Atomic(op, memory, index, operand) => {
                 self.atomic(value, op, memory, index, operand)
@@ -212,21 +212,12 @@ impl Writer<'_> {
     fn subgroup(&self, op: SubgroupOp, operand: Value) -> String {
         let (ty, active) = (operand.ty(), self.active());
         let reduce = |op: &str| {
-            (
-                format!(
-                    "__k::reduce::<{}, _>(s, {}, {active})",
-                    combiner(op, ty),
-                    self.words(operand)
-                ),
-                "One",
-            )
+            let (how, words) = (combiner(op, ty), self.words(operand));
+            (format!("__k::reduce::<{how}, _>(s, {words}, {active})"), "One")
         };
         let scan = |inclusive: bool| {
-            let add = combiner("Add", ty);
-            (
-                format!("__k::scan::<{add}, _, {inclusive}>(s, {}, {active})", self.words(operand)),
-                "s",
-            )
+            let (add, words) = (combiner("Add", ty), self.words(operand));
+            (format!("__k::scan::<{add}, _, {inclusive}>(s, {words}, {active})"), "s")
         };
         let voters = || format!("{active}.and(s, {}).bits", self.mask(operand));
         let (bits, level) = match op {

@@ -2,6 +2,9 @@
 //!
 //! More registers to a value hide latency and spread the scalar work, until the values that a loop
 //! carries no longer fit in registers. A loop whose iterations wait on each other is worth a few spills.
+//!
+//! A *tile* is a loop that adds to several vectors, and loads more scalars than vectors to do so, as
+//! in a matrix product. Each further register saves it loads, so it takes all that a level has.
 
 use super::Plan;
 use super::scratch::Layout;
@@ -9,10 +12,12 @@ use super::speculate::Division;
 use crate::ir::{Binary, Expr, Kernel, Stmt, Type, Value, any, walk};
 use crate::passes::liveness::Liveness;
 use crate::passes::shape::{Shape, Shapes};
-use std::collections::{HashMap, HashSet};
+use crate::{HashMap, HashSet};
 
 /// The registers that a loop's own values may take, of the 16 that AVX2 has.
 const REGISTER_BUDGET: u32 = 14;
+/// The registers that AVX-512 and NEON have.
+const ROOMY_BUDGET: u32 = 32;
 /// How many independent operations keep a processor busy: two a cycle, for four cycles each.
 const IN_FLIGHT: u32 = 8;
 /// The vector instructions that the fast version may grow to.
@@ -25,12 +30,24 @@ const PRIVATE_BUDGET: u64 = 16 << 10;
 pub struct Width {
     pub lanes: u32,
     pub registers: u32,
+    /// What takes the place of `registers` on a level that has 32.
+    pub roomy: u32,
+    /// Whether a batch has at least four lanes, even on scalars.
+    pub quads: bool,
 }
 
 impl Width {
+    /// The same on every level.
+    pub fn even(lanes: u32, registers: u32) -> Self {
+        Self { lanes, registers, roomy: registers, quads: false }
+    }
+
     /// A constant expression for the most lanes that a batch can have on the target.
     pub fn widest(self) -> String {
-        format!("__k::widest({}, {})", self.lanes, self.registers)
+        match self.quads {
+            true => "__k::WIDEST_WITH_QUADS".into(),
+            false => format!("__k::widest({}, {})", self.lanes, self.roomy),
+        }
     }
 }
 
@@ -60,24 +77,41 @@ pub fn choose(
         Stmt::Loop { .. } | Stmt::For { .. } => loops.extend(suited(stmt, live, shapes)),
         _ => {}
     });
-    let wanted = loops.into_iter().min().unwrap_or(4);
     let private = (PRIVATE_BUDGET / 8).checked_div(scratch.per_lane).unwrap_or(8) as u32;
-    let registers = wanted.min(CODE_BUDGET / operations.max(1)).min(private).clamp(1, 8);
-    Width { lanes, registers: 1 << registers.ilog2() }
+    let within = |wanted: u32, code: u32| -> u32 {
+        1 << wanted.min(code / operations.max(1)).min(private).clamp(1, 8).ilog2()
+    };
+    let wanted = loops.iter().map(|it| it.registers).min().unwrap_or(4);
+    // With one register, such a loop leaves the processor idle, so a second is worth more code.
+    let least = if loops.iter().any(|it| it.diverges) { wanted.min(2) } else { 1 };
+    let registers = within(wanted, CODE_BUDGET).max(within(least, 4 * CODE_BUDGET));
+    let tiles = loops.iter().filter_map(|it| it.as_tile).min();
+    let roomy = within(tiles.unwrap_or(1), 2 * CODE_BUDGET).max(registers);
+    Width { lanes, registers, roomy, quads: false }
 }
 
-/// How many registers to a value suit an innermost loop, if it carries any vector.
-fn suited(stmt: &Stmt, live: &Liveness, shapes: &Shapes) -> Option<u32> {
+/// How many registers to a value suit a loop.
+struct Suited {
+    registers: u32,
+    /// If it is a tile, how many do on a level that has 32.
+    as_tile: Option<u32>,
+    /// Whether its lanes leave it at different times.
+    diverges: bool,
+}
+
+/// What suits an innermost loop, if it carries any vector.
+fn suited(stmt: &Stmt, live: &Liveness, shapes: &Shapes) -> Option<Suited> {
     let body = stmt.lists().next()?;
-    if any(body, &|stmt| matches!(stmt, Stmt::Loop { .. } | Stmt::For { .. })) {
+    if any(body, &Stmt::is_loop) {
         return None;
     }
     let entering: HashSet<u32> = live.around(stmt).entering.ids().collect();
     let is_held = |id: u32| entering.contains(&id) && shapes.of_id(id) == Shape::Varying;
     // The sizes of the vectors that are held and of those that change, and how many operations
     // lie between each value and the previous iteration's results.
-    let (mut held, mut changed, mut depths) = (HashMap::new(), HashMap::new(), HashMap::new());
-    let (mut operations, mut chain) = (0, 0);
+    let (mut held, mut changed, mut depths) =
+        (HashMap::default(), HashMap::default(), HashMap::default());
+    let (mut operations, mut chain, mut scalar_loads, mut vector_loads) = (0, 0, 0, 0);
     walk(body, &mut |stmt| {
         let depth = stmt.operands().iter().filter_map(|value| depths.get(value)).max().copied();
         for value in stmt.operands() {
@@ -92,6 +126,10 @@ fn suited(stmt: &Stmt, live: &Liveness, shapes: &Shapes) -> Option<u32> {
                 held.insert(var.id, registers(var.ty));
                 depths.insert(value, 0);
             }
+            Stmt::Let(value, Expr::Load(..)) if shapes.of(value) == Shape::Uniform => {
+                scalar_loads += 1
+            }
+            Stmt::Let(value, Expr::Load(..)) => vector_loads += registers(value.ty()),
             Stmt::Let(value, expr) if expr.is_pure() && shapes.of(value) == Shape::Varying => {
                 operations += registers(value.ty());
                 depths.extend(depth.map(|depth| (value, depth + 1)));
@@ -109,7 +147,11 @@ fn suited(stmt: &Stmt, live: &Liveness, shapes: &Shapes) -> Option<u32> {
     let fitting = (REGISTER_BUDGET / (held + temporaries)).max((REGISTER_BUDGET / held).min(2));
     let busy = (chain * IN_FLIGHT).div_ceil(operations.max(1)).next_power_of_two();
     let most = 16 / (changed.values().sum::<u32>() + mask).max(1);
-    Some(fitting.max(busy.min(most)))
+    let is_tile = mask == 0 && changed.len() >= 4 && scalar_loads > vector_loads.max(3);
+    // The optimiser makes all of an iteration's loads first, even if it must then spill sums.
+    let as_tile =
+        is_tile.then(|| ROOMY_BUDGET.saturating_sub(scalar_loads) / (held + vector_loads));
+    Some(Suited { registers: fitting.max(busy.min(most)), as_tile, diverges: mask > 0 })
 }
 
 /// Whether a region is quicker on scalars, because it updates memory lane by lane, and computes

@@ -1,42 +1,20 @@
 //! The state of writing Rust text.
 
 use super::Plan;
+use super::window::Stepped;
+use crate::back::lines::Lines;
 use crate::ir::{Expr, Label, Value, definitions, walk};
 use crate::passes::shape::Shapes;
-use std::collections::{HashMap, HashSet};
+use crate::{HashMap, HashSet};
 
 /// Appends a formatted line.
 macro_rules! put {
     ($writer:expr, $($format:tt)*) => {{
         let line = format!($($format)*);
-        $writer.line(&line);
+        $writer.push(&line);
     }};
 }
 pub(super) use put;
-
-/// Lines of Rust.
-#[derive(Default)]
-pub struct Text {
-    text: String,
-    depth: usize,
-}
-
-impl Text {
-    /// Appends a line, indented by the braces that are open.
-    pub fn line(&mut self, line: &str) {
-        self.depth -= usize::from(line.starts_with('}'));
-        self.text.extend(std::iter::repeat_n("    ", self.depth));
-        self.text.push_str(line);
-        self.text.push('\n');
-        self.depth += usize::from(line.ends_with('{'));
-    }
-}
-
-impl From<Text> for String {
-    fn from(text: Text) -> Self {
-        text.text
-    }
-}
 
 /// Which code is being written.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -70,6 +48,8 @@ pub struct Writer<'a> {
     pub version: Version,
     /// The enclosing scopes, outermost first.
     pub scopes: Vec<Scope>,
+    /// Whether every lane was running when the batch began.
+    pub began_full: bool,
     /// Whether a unit may have faulted since the batch began.
     pub faulted: bool,
     /// Whether units must be remembered as faulted, because they will run again.
@@ -81,36 +61,40 @@ pub struct Writer<'a> {
     pub row_is_ready: bool,
     /// The loads that slide along an array, each with its loop's counter.
     pub windows: HashMap<Value, Value>,
+    /// The loads that have pointers, in the fast version that is being written.
+    pub stepped: HashMap<Value, Stepped>,
     pub definitions: HashMap<Value, Expr>,
     /// The values that something reads.
     pub used: HashSet<Value>,
-    pub text: Text,
+    pub out: Lines,
 }
 
 impl<'a> Writer<'a> {
     pub fn new(plan: &'a Plan<'a>, casualties: bool) -> Self {
-        let (definitions, mut used) = (definitions(&plan.kernel.body), HashSet::new());
+        let (definitions, mut used) = (definitions(&plan.kernel.body), HashSet::default());
         walk(&plan.kernel.body, &mut |stmt| used.extend(stmt.operands()));
-        let (scopes, faulted, row, common, row_is_ready, text) = Default::default();
+        let (scopes, faulted, row, common, row_is_ready, out) = Default::default();
         let version = Version::Group;
         Self {
             plan,
             version,
             scopes,
+            began_full: false,
             faulted,
             casualties,
             row,
             common,
             row_is_ready,
-            windows: HashMap::new(),
+            windows: HashMap::default(),
+            stepped: HashMap::default(),
             definitions,
             used,
-            text,
+            out,
         }
     }
 
-    pub fn line(&mut self, line: &str) {
-        self.text.line(line);
+    pub fn push(&mut self, line: &str) {
+        self.out.push(line);
     }
 
     pub fn shapes(&self) -> &'a Shapes {
@@ -128,6 +112,6 @@ impl<'a> Writer<'a> {
 
     /// Whether every lane is known to be running.
     pub fn is_full(&self) -> bool {
-        self.version == Version::Fast && self.scopes.len() == 1 && !self.faulted
+        self.began_full && self.scopes.len() == 1 && !self.faulted
     }
 }

@@ -61,13 +61,20 @@ impl Writer<'_> {
         }
     }
 
+    /// An index as an expression. naga refuses a constant that comes to the last cell of all.
+    fn index(&self, index: Value) -> String {
+        let is_huge = self.resolve(index).as_int().is_some_and(|index| index >= 1 << 30);
+        let text = self.operand(index);
+        if is_huge { format!("({text} ^ args.zero)") } else { text }
+    }
+
     /// The expression that reads `value` from a memory.
     pub fn load(&mut self, value: Value, memory: MemoryId, index: Value) -> String {
         let (array, ty) = (self.layout.array(memory), self.kernel.memory(memory).ty);
         if self.is_outside(memory, index) {
             return format!("{}()", ty.loaded().name());
         }
-        let index = self.operand(index);
+        let index = self.index(index);
         let cell = if let Some(&(first, component)) = self.quads.loads.get(&value) {
             if first == value {
                 self.out.push(format!("let {first}s = {}[{index} / 4u];", array.name));
@@ -75,6 +82,9 @@ impl Writer<'_> {
             format!("{first}s.{}", AXES[component])
         } else if array.form == Form::Owned {
             return format!("{}_own", array.name);
+        } else if array.cell == Type::F16 {
+            self.out.push(format!("let {value}h = {};", array.read(&index)));
+            format!("{value}h")
         } else if array.form == Form::Packed && is_narrow(ty) {
             let (cell, shift) = field(&index, ty);
             let word = reinterpret(&array.read(&cell), Type::U32, ty.loaded());
@@ -85,7 +95,21 @@ impl Writer<'_> {
         } else {
             array.read(&index)
         };
+        if array.cell == Type::F16 {
+            let bits = format!("bitcast<u32>(vec2({cell}, 0h))");
+            self.halves.insert(value, cell);
+            return bits;
+        }
         reinterpret(&cell, array.cell, ty.loaded())
+    }
+
+    /// The `f16` with these bits. One that is only moved is never converted.
+    fn half(&self, bits: Value) -> String {
+        let (bits, text) = (self.resolve(bits), self.operand(bits));
+        // WGSL refuses a constant expression that is not finite.
+        let hidden = if bits.constant().is_some() { " ^ args.zero" } else { "" };
+        let known = self.halves.get(&bits).cloned();
+        known.unwrap_or_else(|| format!("bitcast<vec2<f16>>({text}{hidden}).x"))
     }
 
     pub fn store(&mut self, memory: MemoryId, index: Value, value: Value) {
@@ -93,7 +117,10 @@ impl Writer<'_> {
         if self.is_outside(memory, index) {
             return;
         }
-        let (index, mut value) = (self.operand(index), self.operand(value));
+        if array.cell == Type::F16 {
+            return self.out.push(array.write(&self.index(index), &self.half(value)));
+        }
+        let (index, mut value) = (self.index(index), self.operand(value));
         if array.form == Form::Packed && is_narrow(ty) {
             let (cell, shift) = field(&index, ty);
             let (cell, mask) = (array.cell_at(&cell), ty.unsigned().range().1);
@@ -121,10 +148,16 @@ impl Writer<'_> {
     /// Writes four stores that fill a quad as one.
     pub fn store_quad(&mut self, stores: &[Stmt]) {
         let Stmt::Store(memory, index, _) = stores[0] else { unreachable!("a quad is stores") };
-        let (array, index) = (self.layout.array(memory), self.operand(index));
+        if self.is_outside(memory, index) {
+            return;
+        }
+        let (array, index) = (self.layout.array(memory), self.index(index));
         let cells = [0, 1, 2, 3].map(|at| {
             let value = stores[at].operands()[1];
-            reinterpret(&self.operand(value), value.ty(), array.cell)
+            match array.cell {
+                Type::F16 => self.half(value),
+                cell => reinterpret(&self.operand(value), value.ty(), cell),
+            }
         });
         let vector = call("vec4", &cells.each_ref().map(String::as_str));
         self.out.push(match array.form {
@@ -139,7 +172,7 @@ impl Writer<'_> {
         if self.is_outside(memory, index) {
             return format!("{}()", ty.name());
         }
-        let (index, value) = (self.operand(index), self.operand(value));
+        let (index, value) = (self.index(index), self.operand(value));
         let in_cell = |text: &str| reinterpret(text, ty, array.cell);
         let builtin = match op {
             AtomicOp::CompareExchange(expected) => {
@@ -148,6 +181,8 @@ impl Writer<'_> {
                 let old = call(&function, &[&index, &expected, &in_cell(&value)]);
                 return reinterpret(&old, array.cell, ty);
             }
+            // A wrapping sum has the same bits with either sign.
+            AtomicOp::Add if ty.is_int() => "atomicAdd".into(),
             AtomicOp::Add | AtomicOp::Min | AtomicOp::Max if ty != array.cell => {
                 let function = self.helpers.add(helpers::update(array, op, ty));
                 return call(&function, &[&index, &value]);

@@ -1,6 +1,6 @@
 //! Finds the barriers that must order accesses to buffers, which costs more than group memory.
 
-use crate::ir::{Expr, Kernel, Space, Stmt, walk};
+use crate::ir::{Expr, Kernel, MatrixAction, Space, Stmt, walk};
 
 /// Sets of writable buffers, a bit for each.
 #[derive(Clone, Copy, Default)]
@@ -11,11 +11,15 @@ struct Touched {
 
 impl Touched {
     fn add(&mut self, kernel: &Kernel, stmt: &Stmt) {
-        if let Some(id) = stmt.memory()
-            && let Space::Buffer(buffer) = kernel.memory(id).space
-        {
-            self.accessed |= 1 << buffer;
-            self.written |= u64::from(!matches!(stmt, Stmt::Let(_, Expr::Load(..)))) << buffer;
+        let writes = match stmt {
+            Stmt::Matrix(op) => matches!(op.action, MatrixAction::Store(..)),
+            _ => !matches!(stmt, Stmt::Let(_, Expr::Load(..))),
+        };
+        for id in stmt.memories() {
+            if let Space::Buffer(buffer) = kernel.memory(id).space {
+                self.accessed |= 1 << buffer;
+                self.written |= u64::from(writes) << buffer;
+            }
         }
     }
 }

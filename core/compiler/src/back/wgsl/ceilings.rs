@@ -1,13 +1,13 @@
 //! The greatest value of each index. These rest on no check, so they hold after a fault too.
 
+use crate::HashMap;
 use crate::ir::{Binary, Builtin, Expr, Kernel, Stmt, Type, Value, walk};
-use std::collections::HashMap;
 
 pub struct Ceilings(HashMap<Value, u32>);
 
 impl Ceilings {
     pub fn of(kernel: &Kernel) -> Self {
-        let mut known = Self(HashMap::new());
+        let mut known = Self(HashMap::default());
         walk(&kernel.body, &mut |stmt| {
             let (value, ceiling) = match *stmt {
                 Stmt::Let(value, expr) if value.ty() == Type::U32 => {

@@ -1,9 +1,10 @@
 //! Writes the module: the arguments, the declarations and the entry point.
 
-use super::layout::Layout;
+use super::layout::{Form, Layout};
 use super::quads::Quads;
-use super::text::{AXES, Lines};
-use super::{widen, writer};
+use super::text::AXES;
+use super::{matrices, widen, writer};
+use crate::back::lines::Lines;
 use crate::ir::{Kernel, MemoryId, Space};
 
 /// How a kernel's units are run.
@@ -12,6 +13,7 @@ pub struct Shape {
     pub tile: [u32; 3],
     pub invocations: u32,
     pub subgroups: bool,
+    pub matrices: bool,
     pub faults: bool,
     pub float64: bool,
     /// If there are any, an invocation runs four units.
@@ -24,6 +26,9 @@ pub fn module(kernel: &Kernel, layout: &Layout, quads: &Quads, shape: &Shape) ->
     out.push(format!("// The kernel `{}`.", kernel.name.replace(char::is_control, " ")));
     if shape.float64 {
         out.push("enable wgpu_f64;");
+    }
+    if shape.matrices {
+        matrices::enable(&mut out, kernel);
     }
     out.push("");
     arguments(&mut out, kernel);
@@ -112,8 +117,12 @@ fn place_in_tile(tile: [u32; 3]) -> String {
 fn zero_group_memory(out: &mut Lines, kernel: &Kernel, layout: &Layout) {
     for (&id, array) in &layout.arrays {
         if let Space::Group(len) = kernel.memory(id).space {
+            let (len, zero) = match array.form {
+                Form::Vectors => (len / 4, format!("{}[i] = {}();", array.name, array.element())),
+                _ => (len, array.write("i", &format!("{}()", array.cell.name()))),
+            };
             out.push(format!("for (var i = index; i < {len}u; i += {}u) {{", kernel.units()));
-            out.push(array.write("i", &format!("{}()", array.cell.name())));
+            out.push(zero);
             out.push("}");
         }
     }

@@ -9,10 +9,11 @@
 //! on something that it skipped, the group meets at an extra barrier first.
 
 use super::ceilings::Ceilings;
+use crate::HashMap;
 use crate::ir::{Binary, Builder, Expr, Kernel, Label, Memory, MemoryId, SiteId, Space, Stmt};
-use crate::ir::{Const, Type, Value, Var, any, walk};
+use crate::ir::{Const, Type, Value, Var, any, can_fault, walk};
 use proc_macro2::Span;
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::mem;
 
 const NO_SITE: Value = Value::Const(Const { ty: Type::U32, bits: u32::MAX as u64 });
@@ -78,7 +79,7 @@ pub fn lower(mut kernel: Kernel) -> Kernel {
     let (ok, round, exit) = (b.var(Type::Bool), b.var(Type::U32), b.label());
     let (name, space) = ("faulted_round".into(), Space::Group(1));
     let flag = b.memory(Memory { name, ty: Type::U32, space, atomic: true });
-    let (labels, state, breaks) = (vec![exit], State::default(), HashMap::new());
+    let (labels, state, breaks) = (vec![exit], State::default(), HashMap::default());
     let mut lowering =
         Lowering { b, ceilings, ok, round, flag, labels, state, breaks, unraised: None };
     let body = lowering.list(&body, 0);
@@ -276,7 +277,7 @@ impl Lowering {
     /// Lowers a statement that a faulted unit skips, or leaves at the check that fails.
     fn skippable(&mut self, stmt: &Stmt) {
         let original = std::slice::from_ref(stmt);
-        let checks = any(original, &|stmt| matches!(stmt, Stmt::Check(..)));
+        let checks = can_fault(original);
         let mut lowered = stmt.clone();
         if checks {
             let region = self.b.label();

@@ -2,7 +2,7 @@
 
 use super::quads::Quads;
 use super::text::identifier;
-use super::widen;
+use super::{matrices, widen};
 use crate::ir::{Const, Kernel, Memory, MemoryId, Space, Stmt, Type, walk};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -34,7 +34,7 @@ pub struct Array {
 }
 
 impl Array {
-    fn element(&self) -> String {
+    pub fn element(&self) -> String {
         match self.cell.name() {
             cell if self.atomic => format!("atomic<{cell}>"),
             cell if self.form == Form::Vectors => format!("vec4<{cell}>"),
@@ -61,26 +61,30 @@ impl Layout {
     pub fn new(kernel: &Kernel, owned: &[MemoryId], quads: &Quads, float_atomics: bool) -> Self {
         let (mut used, mut stored) = (BTreeSet::new(), BTreeSet::new());
         walk(&kernel.body, &mut |stmt| {
-            used.extend(stmt.memory());
+            used.extend(stmt.memories());
             stored.extend(stmt.memory().filter(|_| matches!(stmt, Stmt::Store(..))));
         });
+        // A device that has cooperative matrices has `f16` too, and needs their factors in it.
+        let operations = matrices::operations(kernel);
+        let is_cell = |ty: Type| ty.size() >= 4 || ty == Type::F16 && !operations.is_empty();
         let mut layout = Self::default();
         for (number, buffer) in (0..).zip(&kernel.buffers) {
             let views = used.iter().map(|&id| (id, kernel.memory(id)));
             let views: Vec<_> =
                 views.filter(|view| view.1.space == Space::Buffer(number)).collect();
             let Some(&(first, &Memory { ty, .. })) = views.first() else { continue };
+            let typed = views.iter().all(|view| view.1.ty == ty) && is_cell(ty);
             let form = if owned.contains(&first) {
                 Form::Owned
-            } else if ty.size() == 4 && quads.buffers.contains(&number) {
+            } else if is_cell(ty) && quads.merges_in(first) {
                 Form::Vectors
             } else {
                 Form::Packed
             };
             // A plain store of part of a word would undo its neighbours' stores.
-            let atomic = form == Form::Packed
-                && views.iter().any(|(id, m)| m.atomic || m.ty.size() < 4 && stored.contains(id));
-            let typed = views.iter().all(|view| view.1.ty == ty) && ty.size() >= 4;
+            let is_part = |id, ty: Type| !typed && ty.size() < 4 && stored.contains(id);
+            let atomic =
+                form == Form::Packed && views.iter().any(|(id, m)| m.atomic || is_part(id, m.ty));
             let as_bits = !typed || atomic && ty.is_float() && !float_atomics;
             let cell = if as_bits { Type::U32 } else { ty };
             let name = identifier(&buffer.name, number as usize);
@@ -94,7 +98,20 @@ impl Layout {
             let array = match memory.space {
                 Space::Buffer(_) => continue,
                 Space::Table(ref entries) => layout.add_table(memory.ty, entries),
-                Space::Group(len) | Space::Private(len) => layout.add_array(name, memory, len),
+                Space::Group(len) | Space::Private(len) => {
+                    let form = if quads.merges_in(id) { Form::Vectors } else { Form::Spread(0) };
+                    let cell = match memory.ty {
+                        ty if ty == Type::Bool || memory.atomic && ty.is_float() => Type::U32,
+                        ty if is_cell(ty) => ty,
+                        ty => ty.loaded(),
+                    };
+                    let array = Array { name, cell, atomic: memory.atomic, form };
+                    match operations.iter().find(|op| op.sums == id) {
+                        Some(op) => layout.declare_sums(&array.name, op.size),
+                        None => layout.declare_array(&array, memory, len.max(1)),
+                    }
+                    array
+                }
             };
             layout.arrays.insert(id, array);
         }
@@ -134,18 +151,19 @@ impl Layout {
         Array { name: "tables".into(), cell: Type::U32, atomic: false, form }
     }
 
-    fn add_array(&mut self, name: String, memory: &Memory, len: u32) -> Array {
-        let (ty, atomic, len) = (memory.ty, memory.atomic, len.max(1));
-        let cell =
-            if ty == Type::Bool || atomic && ty.is_float() { Type::U32 } else { ty.loaded() };
-        let array = Array { name, cell, atomic, form: Form::Spread(0) };
-        let declaration = format!("{}: array<{}, {len}>;", array.name, array.element());
+    fn declare_sums(&mut self, name: &str, size: [u32; 2]) {
+        self.globals.extend(matrices::constants(name, size));
+        self.locals.push(format!("var {name}: array<Sums, {name}_high * {name}_wide>;"));
+    }
+
+    fn declare_array(&mut self, array: &Array, memory: &Memory, len: u32) {
+        let (cell, count) = (array.cell, if array.form == Form::Vectors { len / 4 } else { len });
+        let declaration = format!("{}: array<{}, {count}>;", array.name, array.element());
         if matches!(memory.space, Space::Group(_)) {
             self.group_bytes += (u64::from(len) * u64::from(cell.size())).next_multiple_of(16);
             self.globals.push(format!("var<workgroup> {declaration}"));
         } else {
             self.locals.push(format!("var {declaration}"));
         }
-        array
     }
 }

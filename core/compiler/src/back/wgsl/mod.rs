@@ -9,15 +9,19 @@
 //! 4. [`unblock`] replaces blocks with `if` and `else` where it can.
 //! 5. [`layout`] gives each memory an array, and [`barriers`] says which must order buffers too.
 //! 6. [`entry`] writes the module around what the [`writer`] makes of the body.
+//!
+//! A kernel that multiplies matrices goes through them twice: as plain code, and with [`matrices`].
 
 mod access;
 mod barriers;
 mod ceilings;
+mod counters;
 mod entry;
 mod expr;
 mod faults;
 mod helpers;
 mod layout;
+mod matrices;
 mod quads;
 mod text;
 mod unblock;
@@ -25,7 +29,8 @@ mod watch;
 mod widen;
 mod writer;
 
-use crate::ir::{Builtin, Expr, Kernel, Space, Stmt, Type, any, walk};
+use crate::ir::{Kernel, Stmt, Type, can_fault, walk};
+use crate::passes;
 use layout::Layout;
 use proc_macro2::{Literal, TokenStream};
 use quads::Quads;
@@ -49,13 +54,21 @@ pub struct Module {
     pub float64: bool,
     pub int64: bool,
     pub subgroups: bool,
+    pub with_matrices: Option<Box<Module>>,
 }
 
 /// A constant expression of type `__k::Shader` for a kernel that has been through the passes.
-pub fn emit(kernel: &Kernel) -> TokenStream {
-    let module = write(kernel);
-    let Module { source, invocations, tile, group_bytes, buffers, faults, .. } = &module;
-    let Module { float64, int64, subgroups, .. } = &module;
+pub(super) fn emit(kernel: &Kernel) -> TokenStream {
+    constant(&write(kernel))
+}
+
+fn constant(module: &Module) -> TokenStream {
+    let Module { source, invocations, tile, group_bytes, buffers, faults, .. } = module;
+    let Module { float64, int64, subgroups, .. } = module;
+    let with_matrices = match module.with_matrices.as_deref().map(constant) {
+        Some(shader) => quote!(::core::option::Option::Some(&#shader)),
+        None => quote!(::core::option::Option::None),
+    };
     let tables = Literal::byte_string(&module.tables);
     let with_float_atomics = match &module.with_float_atomics {
         Some(source) => quote!(::core::option::Option::Some(#source)),
@@ -74,16 +87,27 @@ pub fn emit(kernel: &Kernel) -> TokenStream {
             float64: #float64,
             int64: #int64,
             subgroups: #subgroups,
+            with_matrices: #with_matrices,
         }
     }
 }
 
 /// Writes the WGSL of a kernel that has been through the passes.
 pub fn write(kernel: &Kernel) -> Module {
-    let mut kernel = kernel.clone();
-    let subgroups = any(&kernel.body, &uses_subgroups);
-    let faults = can_fault(&kernel);
-    let independent = !subgroups && !any(&kernel.body, &|stmt| uses_group(&kernel, stmt));
+    if kernel.prints() {
+        let mut silent = kernel.clone();
+        silent.remove(|stmt| matches!(stmt, Stmt::Print(..)));
+        return write(&passes::tidy(silent));
+    }
+    let with_matrices = matrices::suit(kernel).then(|| module(kernel.clone()).into());
+    Module { with_matrices, ..module(passes::spread(kernel).into_owned()) }
+}
+
+fn module(mut kernel: Kernel) -> Module {
+    let matrices = !matrices::operations(&kernel).is_empty();
+    let subgroups = matrices || kernel.uses_subgroups();
+    let faults = can_fault(&kernel.body);
+    let independent = !matrices && !kernel.cooperates();
     let owned = if independent { widen::owned_memories(&kernel) } else { Vec::new() };
     let (tile, invocations) = if owned.is_empty() {
         let tile = if independent { portable_tile(kernel.group) } else { kernel.group };
@@ -92,7 +116,7 @@ pub fn write(kernel: &Kernel) -> Module {
         ([4 * PORTABLE_INVOCATIONS, 1, 1], PORTABLE_INVOCATIONS)
     };
 
-    let quads = Quads::find(&mut kernel);
+    let quads = Quads::find(&mut kernel, matrices);
     let kernel = lower_control(kernel);
     let layout = Layout::new(&kernel, &owned, &quads, false);
     let mut types = Vec::new();
@@ -102,7 +126,7 @@ pub fn write(kernel: &Kernel) -> Module {
         types.extend(values.map(|value| value.ty()).filter(|ty| ty.size() == 8));
     });
     let (float64, int64) = (types.contains(&Type::F64), !types.is_empty());
-    let shape = entry::Shape { tile, invocations, subgroups, faults, float64, owned };
+    let shape = entry::Shape { tile, invocations, subgroups, matrices, faults, float64, owned };
     let source = entry::module(&kernel, &layout, &quads, &shape);
     let native = Layout::new(&kernel, &shape.owned, &quads, true);
     let differs = native.globals != layout.globals;
@@ -119,37 +143,17 @@ pub fn write(kernel: &Kernel) -> Module {
         float64,
         int64,
         subgroups,
+        with_matrices: None,
     }
 }
 
 /// The kernel with the control flow that its WGSL has. A check in it only records its site.
 pub fn lower_control(mut kernel: Kernel) -> Kernel {
-    if can_fault(&kernel) {
+    if can_fault(&kernel.body) {
         kernel = faults::lower(watch::insert(kernel));
     }
     unblock::run(&mut kernel.body);
     kernel
-}
-
-fn can_fault(kernel: &Kernel) -> bool {
-    any(&kernel.body, &|stmt| matches!(stmt, Stmt::Check(..)))
-}
-
-fn uses_subgroups(stmt: &Stmt) -> bool {
-    use Builtin::{SubgroupCount, SubgroupId, SubgroupLane, SubgroupSize};
-    matches!(
-        stmt,
-        Stmt::Let(
-            _,
-            Expr::Subgroup(..)
-                | Expr::Builtin(SubgroupSize | SubgroupLane | SubgroupId | SubgroupCount)
-        )
-    )
-}
-
-fn uses_group(kernel: &Kernel, stmt: &Stmt) -> bool {
-    let in_group = |id| matches!(kernel.memory(id).space, Space::Group(_));
-    matches!(stmt, Stmt::Barrier(_)) || stmt.memory().is_some_and(in_group)
 }
 
 /// A part of `group` that divides it and fits every device.

@@ -1,13 +1,14 @@
-//! Finds the accesses to four neighbouring scalars of a buffer that can move as one.
+//! Finds the accesses to four neighbouring scalars of a buffer or of group memory that can move as one.
 
-use crate::ir::{Binary, Expr, Kernel, MemoryId, Space, Stmt, Value, walk};
-use std::collections::{HashMap, HashSet};
+use crate::ir::{Binary, Expr, Kernel, MemoryId, Space, Stmt, Type, Value, walk};
+use crate::{HashMap, HashSet};
 use std::mem;
 
-/// Four aligned scalars of a buffer.
+/// Four aligned scalars.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct Quad {
-    buffer: u32,
+    /// The number of a buffer. Group memories are numbered on from those.
+    array: u32,
     /// A multiple of four.
     base: Value,
     /// How many quads it is past `base`.
@@ -18,18 +19,28 @@ struct Quad {
 pub struct Quads {
     /// Each index that is known to be a multiple of four plus a constant.
     sums: HashMap<Value, (Value, u32)>,
-    /// The buffer behind each memory whose accesses may merge.
+    /// The array behind each memory whose accesses may merge.
     candidates: HashMap<MemoryId, u32>,
     /// For each loaded value that shares a quad: the value loaded first, and its own component.
     pub loads: HashMap<Value, (Value, usize)>,
-    /// The buffers in which something merges.
-    pub buffers: HashSet<u32>,
+    /// The arrays in which something merges.
+    arrays: HashSet<u32>,
 }
 
 impl Quads {
-    /// Finds them, and moves the stores that merge next to each other.
-    pub fn find(kernel: &mut Kernel) -> Self {
+    /// Finds them, and moves the stores that merge next to each other. With `halves`, the device
+    /// has vectors of `f16`.
+    pub fn find(kernel: &mut Kernel, halves: bool) -> Self {
         let mut quads = Self::default();
+        for (id, memory) in (0..).map(MemoryId).zip(&kernel.memories) {
+            let is_cell = memory.ty.size() == 4 || halves && memory.ty == Type::F16;
+            if is_cell
+                && !memory.atomic
+                && matches!(memory.space, Space::Group(len) if len % 4 == 0)
+            {
+                quads.candidates.insert(id, kernel.buffers.len() as u32 + id.0);
+            }
+        }
         for (number, buffer) in (0..).zip(&kernel.buffers) {
             let views = (0..).map(MemoryId).zip(&kernel.memories);
             let views: Vec<_> =
@@ -38,17 +49,25 @@ impl Quads {
                 let fits = views.iter().all(|(_, view)| view.ty.size() == size && !view.atomic);
                 fits && buffer.element_size.is_multiple_of(4 * size)
             };
-            if all(4) || all(1) {
+            let has_halves = halves && views.iter().all(|(_, view)| view.ty == Type::F16);
+            if all(4) || all(1) || has_halves && all(2) {
                 quads.candidates.extend(views.iter().map(|&(id, _)| (id, number)));
             }
         }
         if !quads.candidates.is_empty() {
             walk(&kernel.body, &mut |stmt| quads.note_sum(stmt));
             let mut body = mem::take(&mut kernel.body);
-            quads.visit(kernel, &mut body);
+            quads.gather(&mut body);
+            quads.drop_partly_stored(kernel, &body);
+            quads.merge_loads(kernel, &body);
             kernel.body = body;
         }
         quads
+    }
+
+    /// Whether any accesses to the memory's array merge.
+    pub fn merges_in(&self, memory: MemoryId) -> bool {
+        self.candidates.get(&memory).is_some_and(|array| self.arrays.contains(array))
     }
 
     /// Whether `list` starts with four stores that fill a quad, in order.
@@ -58,7 +77,7 @@ impl Quads {
             _ => None,
         };
         let Some((quad, _)) = place(0) else { return false };
-        self.buffers.contains(&quad.buffer) && (0..4).all(|at| place(at) == Some((quad, at)))
+        self.arrays.contains(&quad.array) && (0..4).all(|at| place(at) == Some((quad, at)))
     }
 
     fn sum(&self, value: Value) -> Option<(Value, u32)> {
@@ -87,32 +106,56 @@ impl Quads {
 
     /// The quad and the component that an access reaches.
     fn place(&self, memory: MemoryId, index: Value) -> Option<(Quad, usize)> {
-        let (buffer, (base, offset)) = (*self.candidates.get(&memory)?, self.sum(index)?);
-        Some((Quad { buffer, base, offset: offset / 4 }, offset as usize % 4))
+        let (array, (base, offset)) = (*self.candidates.get(&memory)?, self.sum(index)?);
+        Some((Quad { array, base, offset: offset / 4 }, offset as usize % 4))
     }
 
-    fn visit(&mut self, kernel: &Kernel, list: &mut [Stmt]) {
+    fn gather(&mut self, list: &mut [Stmt]) {
         for at in 0..list.len() {
             self.gather_stores(&mut list[at..]);
         }
-        let mut loaded = HashMap::<Quad, (Value, usize)>::new();
+        list.iter_mut().flat_map(Stmt::lists_mut).for_each(|list| self.gather(list));
+    }
+
+    /// Storing one component of a vector may rewrite the others, which other units may be storing.
+    /// So group memory is vectors only if every store fills one.
+    fn drop_partly_stored(&mut self, kernel: &Kernel, mut list: &[Stmt]) {
+        while let [stmt, rest @ ..] = list {
+            if self.starts_with_stores(list) {
+                list = &list[4..];
+                continue;
+            }
+            if let Stmt::Store(memory, ..) = *stmt
+                && matches!(kernel.memory(memory).space, Space::Group(_))
+            {
+                self.candidates.remove(&memory);
+            }
+            stmt.lists().for_each(|list| self.drop_partly_stored(kernel, list));
+            list = rest;
+        }
+    }
+
+    fn merge_loads(&mut self, kernel: &Kernel, list: &[Stmt]) {
+        let is_fixed =
+            |array: u32| kernel.buffers.get(array as usize).is_some_and(|it| !it.writable);
+        let mut loaded = HashMap::<Quad, (Value, usize)>::default();
         for stmt in list {
             match *stmt {
                 Stmt::Let(value, Expr::Load(memory, index)) => {
-                    let wide = kernel.memory(memory).ty.size() == 4;
+                    let wide = kernel.memory(memory).ty.size() > 1;
                     let Some((quad, component)) = self.place(memory, index).filter(|_| wide) else {
                         continue;
                     };
                     let first = *loaded.entry(quad).or_insert((value, component));
                     if first.0 != value {
                         self.loads.extend([(first.0, first), (value, (first.0, component))]);
-                        self.buffers.insert(quad.buffer);
+                        self.arrays.insert(quad.array);
                     }
                 }
                 Stmt::Let(..) | Stmt::Set(..) | Stmt::Check(..) => {}
-                _ => loaded.retain(|quad, _| !kernel.buffers[quad.buffer as usize].writable),
+                _ => loaded.retain(|quad, _| is_fixed(quad.array)),
             }
-            stmt.lists_mut().for_each(|list| self.visit(kernel, list));
+            stmt.lists().for_each(|list| self.merge_loads(kernel, list));
         }
     }
 
@@ -131,7 +174,7 @@ impl Quads {
                     None => return,
                 },
                 Stmt::Let(_, Expr::Load(memory, index))
-                    if self.candidates.get(&memory) == Some(&quad.buffer)
+                    if self.candidates.get(&memory) == Some(&quad.array)
                         && unstored(memory, index).is_none() =>
                 {
                     return;
@@ -145,7 +188,7 @@ impl Quads {
                     Stmt::Store(memory, index, _) => self.place(memory, index).map(|place| place.1),
                     _ => None,
                 });
-                self.buffers.insert(quad.buffer);
+                self.arrays.insert(quad.array);
                 return;
             }
         }

@@ -36,31 +36,3 @@ pub fn identifier(name: &str, number: usize) -> String {
     let stem = ascii.trim_start_matches(|c: char| !c.is_ascii_alphabetic()).trim_end_matches('_');
     format!("{}_{number}", if stem.is_empty() { "data" } else { stem })
 }
-
-/// Indented lines.
-#[derive(Default)]
-pub struct Lines {
-    pub text: String,
-    depth: usize,
-}
-
-impl Lines {
-    /// Lines inside a function.
-    pub fn body() -> Self {
-        Self { text: String::new(), depth: 1 }
-    }
-
-    /// Appends a line, indented as the braces so far say.
-    pub fn push(&mut self, line: impl AsRef<str>) {
-        let line = line.as_ref();
-        self.depth -= usize::from(line.starts_with('}'));
-        self.insert(self.text.len(), line);
-        self.depth += usize::from(line.ends_with('{'));
-    }
-
-    /// Puts a line at an earlier place, at the present depth.
-    pub fn insert(&mut self, at: usize, line: &str) {
-        let indent = if line.is_empty() { 0 } else { 4 * self.depth };
-        self.text.insert_str(at, &format!("{:indent$}{line}\n", ""));
-    }
-}

@@ -4,8 +4,8 @@
 //! returns early can leave another spinning. A loop that depends on one looks now and then at
 //! whether the launch has faulted.
 
-use crate::ir::{Binary, Builder, Expr, Kernel, MemoryId, SiteId, Stmt, Type, Value, any, walk};
-use std::collections::HashSet;
+use crate::ir::{Binary, Builder, Expr, Kernel, SiteId, Stmt, Type, Value, any};
+use crate::passes::taint::Tainted;
 use std::mem;
 
 /// Stands for the launch's word in the fault buffer.
@@ -14,43 +14,6 @@ pub const FAULT_WORD: Expr = Expr::Word(u32::MAX);
 /// Iterations between looks, a power of two.
 const PERIOD: u32 = 1024;
 
-/// The values, variables and memories that depend on some sources.
-#[derive(Default)]
-pub struct Dependents {
-    ids: HashSet<u32>,
-    memories: HashSet<MemoryId>,
-}
-
-impl Dependents {
-    /// Follows data from each expression that is a `source`, but not into one that is a `sink`.
-    pub fn of(body: &[Stmt], source: impl Fn(Expr) -> bool, sink: impl Fn(Expr) -> bool) -> Self {
-        let mut found = Self::default();
-        loop {
-            let before = (found.ids.len(), found.memories.len());
-            walk(body, &mut |stmt| {
-                let fed = stmt.operands().into_iter().any(|value| found.contains(value));
-                match *stmt {
-                    Stmt::Let(Value::Id(id, _), expr) if !sink(expr) => {
-                        let held = matches!(expr, Expr::Get(var) if found.ids.contains(&var.id))
-                            || stmt.memory().is_some_and(|id| found.memories.contains(&id));
-                        found.ids.extend((fed || held || source(expr)).then_some(id));
-                    }
-                    Stmt::Set(var, _) => found.ids.extend(fed.then_some(var.id)),
-                    Stmt::Store(memory, ..) => found.memories.extend(fed.then_some(memory)),
-                    _ => {}
-                }
-            });
-            if before == (found.ids.len(), found.memories.len()) {
-                return found;
-            }
-        }
-    }
-
-    pub fn contains(&self, value: Value) -> bool {
-        matches!(value, Value::Id(id, _) if self.ids.contains(&id))
-    }
-}
-
 /// Adds a check to each such loop of a kernel that can fault.
 pub fn insert(mut kernel: Kernel) -> Kernel {
     let mut body = mem::take(&mut kernel.body);
@@ -58,19 +21,19 @@ pub fn insert(mut kernel: Kernel) -> Kernel {
         Expr::Load(memory, _) => kernel.memory(memory).atomic,
         _ => matches!(expr, Expr::Atomic(..) | Expr::Subgroup(..)),
     };
-    let foreign = Dependents::of(&body, from_others, |_| false);
+    let foreign = Tainted::through_memory(&body, from_others, |_| false);
     let mut b = Builder::new(kernel);
     body.iter_mut().for_each(|stmt| visit(&mut b, stmt, &foreign));
     b.kernel.body.extend(body);
     b.kernel
 }
 
-fn visit(b: &mut Builder, stmt: &mut Stmt, foreign: &Dependents) {
+fn visit(b: &mut Builder, stmt: &mut Stmt, foreign: &Tainted) {
     stmt.lists_mut().flatten().for_each(|stmt| visit(b, stmt, foreign));
-    let branches = |stmt: &Stmt| matches!(stmt, Stmt::If(test, ..) if foreign.contains(*test));
+    let branches = |stmt: &Stmt| matches!(stmt, Stmt::If(test, ..) if foreign.has(*test));
     let body = match stmt {
         Stmt::Loop { finite: false, body, .. } if any(body, &branches) => body,
-        Stmt::For { count, body, .. } if foreign.contains(*count) => body,
+        Stmt::For { count, body, .. } if foreign.has(*count) => body,
         _ => return,
     };
     let ticks = b.var(Type::U32);

@@ -5,10 +5,12 @@
 //! stores the four at once if all were written, or else one by one.
 
 use super::layout::Layout;
-use super::text::{AXES, Lines, call, reinterpret};
-use super::watch::Dependents;
+use super::text::{AXES, call, reinterpret};
+use crate::HashSet;
+use crate::back::lines::Lines;
 use crate::ir::{Builtin, Expr, Kernel, MemoryId, Space, Stmt, Type, any, walk};
-use std::collections::{BTreeSet, HashSet};
+use crate::passes::taint::Tainted;
+use std::collections::BTreeSet;
 
 /// A kernel with more statements than this is not waiting for memory.
 const LONGEST: usize = 300;
@@ -17,7 +19,7 @@ const LONGEST: usize = 300;
 /// must not cooperate.
 pub fn owned_memories(kernel: &Kernel) -> Vec<MemoryId> {
     use Builtin::{GlobalId, GroupId, LocalId, LocalIndex};
-    let (mut own_indices, mut accesses, mut length) = (HashSet::new(), Vec::new(), 0);
+    let (mut own_indices, mut accesses, mut length) = (HashSet::default(), Vec::new(), 0);
     let mut suits = matches!(kernel.group, [x, 1, 1] if x.is_multiple_of(4));
     walk(&kernel.body, &mut |stmt| {
         length += 1;
@@ -49,8 +51,9 @@ pub fn owned_memories(kernel: &Kernel) -> Vec<MemoryId> {
 
     // Any other access that follows the unit's position would be spread four times as thinly.
     let position = |expr| matches!(expr, Expr::Builtin(GlobalId(_) | LocalId(_) | LocalIndex));
-    let moving = Dependents::of(&kernel.body, position, |expr| matches!(expr, Expr::Load(..)));
-    if accesses.iter().any(|(id, index)| !owned.contains(id) && moving.contains(*index)) {
+    let moving =
+        Tainted::through_memory(&kernel.body, position, |expr| matches!(expr, Expr::Load(..)));
+    if accesses.iter().any(|(id, index)| !owned.contains(id) && moving.has(*index)) {
         return Vec::new();
     }
     owned.into_iter().collect()

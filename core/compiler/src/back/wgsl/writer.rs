@@ -1,13 +1,16 @@
 //! Writes the statements of a kernel.
 
+use super::barriers;
+use super::counters::Counters;
 use super::expr::literal;
 use super::helpers::{self, Helpers};
 use super::layout::Layout;
 use super::quads::Quads;
-use super::text::{Lines, bare};
-use super::{barriers, unblock};
-use crate::ir::{Expr, Kernel, Label, Stmt, Value, fold, walk};
-use std::collections::{BTreeSet, HashMap};
+use super::text::bare;
+use crate::HashMap;
+use crate::back::lines::Lines;
+use crate::ir::{Expr, Kernel, Label, Stmt, Value, breaks_to, fold, walk};
+use std::collections::BTreeSet;
 
 /// An expression longer than this gets a name even if it is used once.
 const LONGEST_INLINE: usize = 48;
@@ -38,6 +41,8 @@ pub struct Writer<'a> {
     uses: HashMap<Value, u32>,
     /// The text of each value that has no name.
     inlined: HashMap<Value, String>,
+    /// For the bits of an `f16` that was loaded as one, that `f16`.
+    pub halves: HashMap<Value, String>,
     /// Each value that turned out to be a constant or another value.
     folded: HashMap<Value, Value>,
     /// What breaking to each label comes to.
@@ -45,6 +50,7 @@ pub struct Writer<'a> {
     scopes: Vec<Scope>,
     /// For each barrier still to write, whether it orders buffers.
     barriers: std::vec::IntoIter<bool>,
+    counters: Counters,
 }
 
 /// The body of the function that runs one unit, and the functions that it calls.
@@ -55,12 +61,14 @@ pub fn unit(kernel: &Kernel, layout: &Layout, quads: &Quads) -> (String, Helpers
         quads,
         helpers: Helpers::default(),
         out: Lines::body(),
-        uses: HashMap::new(),
-        inlined: HashMap::new(),
-        folded: HashMap::new(),
-        jumps: HashMap::new(),
+        uses: HashMap::default(),
+        inlined: HashMap::default(),
+        halves: HashMap::default(),
+        folded: HashMap::default(),
+        jumps: HashMap::default(),
         scopes: Vec::new(),
         barriers: barriers::order_buffers(kernel).into_iter(),
+        counters: Counters::of(&kernel.body),
     };
     writer.count_uses(&kernel.body);
     let mut vars = BTreeSet::new();
@@ -128,7 +136,11 @@ impl Writer<'_> {
         match *stmt {
             Stmt::Let(value, expr) => self.define(value, expr),
             Stmt::Set(var, value) => {
-                self.out.push(format!("x{} = {};", var.id, bare(&self.operand(value))));
+                let (start, mut text) = (self.resolve(value).constant(), self.operand(value));
+                if start.is_some_and(|start| self.counters.wraps_soon(var, start)) {
+                    text = format!("({text} ^ {}(args.zero))", var.ty.name());
+                }
+                self.out.push(format!("x{} = {};", var.id, bare(&text)));
             }
             Stmt::Store(memory, index, value) => self.store(memory, index, value),
             Stmt::Check(_, site) => {
@@ -142,7 +154,7 @@ impl Writer<'_> {
                     self.jumps.insert(label, jump);
                     self.list(body, next);
                 }
-                None if !unblock::breaks_to(body, label) => self.list(body, None),
+                None if !breaks_to(body, label) => self.list(body, None),
                 None => self.scope("switch 0u { default {", label, false, body),
             },
             Stmt::Loop { label, ref body, .. } => self.scope("loop {", label, true, body),
@@ -153,12 +165,14 @@ impl Writer<'_> {
             }
             Stmt::Break(label) if next == Some(self.jumps[&label]) => {}
             Stmt::Break(label) => self.jump(self.jumps[&label]),
+            Stmt::Note(_) | Stmt::Print(..) => {}
             Stmt::Barrier(_) => {
                 if self.barriers.next() == Some(true) {
                     self.out.push("storageBarrier();");
                 }
                 self.out.push("workgroupBarrier();");
             }
+            Stmt::Matrix(ref op) => self.matrix(op),
         }
     }
 

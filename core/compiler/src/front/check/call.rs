@@ -139,13 +139,25 @@ impl Checker<'_> {
         args: Vec<Expr>,
         span: Span,
     ) -> Result<Expr> {
+        if instance.function.is_unsafe && !self.is_unsafe {
+            let name = &instance.function.name;
+            return mistake(
+                span,
+                format!("to a kernel, this is the `unsafe fn {name}`: rename one"),
+            );
+        }
         let (params, output) = self.program.signature(&instance)?;
         Ok(Expr::new(Kind::Call(instance, self.pass(args, &params, span)?), output, span))
     }
 
     pub(super) fn method_call(&mut self, call: &syn::ExprMethodCall) -> Result<Expr> {
-        let (receiver, name) = (self.infer(&call.receiver)?, &call.method);
+        let (mut receiver, name) = (self.infer(&call.receiver)?, &call.method);
+        // The prelude's unchecked indices rely on its own `len`, and not on a trait's for `&[T]`.
+        if !self.program.is_user(self.env.scope) {
+            receiver = self.peel(receiver);
+        }
         if (name == "get_unchecked" || name == "get_unchecked_mut")
+            && self.is_unsafe
             && let Some(index) = call.args.first()
             && !self.is_struct(&receiver.ty)
         {
@@ -217,6 +229,7 @@ impl Checker<'_> {
             "get" | "get_mut" | "first" | "last" => {
                 Some("compare the index with `len()`, then index")
             }
+            "new" if self.known(ty).shape() == Some(Shape::Atomic) => Some("call `store(..)`"),
             "try_into" | "try_from" => Some("use `as`, or `saturate_to`"),
             "cmp" | "partial_cmp" | "total_cmp" => Some("compare with `<` and `==`"),
             "to_vec" | "collect" => Some("fill an array in a `for` loop"),

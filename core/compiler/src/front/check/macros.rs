@@ -18,6 +18,7 @@ impl Checker<'_> {
             // A kernel means what a release build means.
             "debug_assert" | "debug_assert_eq" | "debug_assert_ne" => return Ok(Expr::unit(span)),
             "matches" => return self.matches(call),
+            "print" | "println" | "eprint" | "eprintln" => return self.print(call, span),
             "assert" => (1, "assertion failed: "),
             "assert_eq" | "assert_ne" => (2, "assertion failed: "),
             "panic" => (0, "explicit panic"),
@@ -26,9 +27,7 @@ impl Checker<'_> {
             _ => {
                 let instead = match name.as_str() {
                     "vec" => "use an array",
-                    "print" | "println" | "eprint" | "eprintln" | "dbg" => {
-                        "write the value to a buffer"
-                    }
+                    "dbg" => "use `eprintln!`",
                     "cfg" => "pass a `bool` argument",
                     _ => "write out what it expands to, or use a `fn`",
                 };

@@ -6,11 +6,12 @@ mod data;
 mod macros;
 mod operator;
 mod pattern;
+mod print;
 
 use super::Program;
 use super::annotation::Env;
 use super::error::{Result, unsupported};
-use super::items::name_of;
+use super::items::{Function, name_of};
 use super::members::Instance;
 use super::tree::{Body, Expr, Kind, Local, Target};
 use super::types::{Class, Shape, Ty};
@@ -28,6 +29,9 @@ struct Checker<'a> {
     /// The function, and then the loops and labelled blocks that enclose this point.
     exits: Vec<Exit>,
     targets: Target,
+    /// Whether this point is in `unsafe` code or in the prelude. rustc's own check is not enough:
+    /// it sees traits and macros that are hidden here, and may take a name for something safe.
+    is_unsafe: bool,
 }
 
 /// Somewhere that `return`, `break` or `continue` can go.
@@ -51,7 +55,9 @@ impl Program {
         let (env, (_, output)) = (self.env(&instance)?, self.signature(&instance)?);
         let patterns = instance.function.params.iter().map(|(pattern, _)| pattern);
         let params: Vec<_> = patterns.zip(params).collect();
-        let body = Rc::new(function(self, env, &params, &instance.function.body, &output)?);
+        let Function { ref body, scope, is_unsafe, .. } = *instance.function;
+        let is_unsafe = is_unsafe || !self.is_user(scope);
+        let body = Rc::new(function(self, env, &params, body, &output, is_unsafe)?);
         self.bodies.insert(key, body.clone());
         Ok(body)
     }
@@ -63,9 +69,11 @@ pub fn function(
     params: &[(&syn::Pat, &Ty)],
     body: &syn::Expr,
     output: &Ty,
+    is_unsafe: bool,
 ) -> Result<Body> {
     let exits = vec![Exit { label: None, target: 0, ty: output.clone(), again: None }];
-    let mut checker = Checker { program, env, locals: vec![], visible: vec![], exits, targets: 1 };
+    let mut checker =
+        Checker { program, env, locals: vec![], visible: vec![], exits, targets: 1, is_unsafe };
     let params = params.iter().map(|(pattern, ty)| checker.pattern(pattern, ty));
     let params = params.collect::<Result<_>>()?;
     let value = checker.expect(body, output)?;
@@ -174,7 +182,12 @@ impl Checker<'_> {
         let refuse = |message: &str| unsupported(span, message);
         let checked = match bare(expr) {
             E::Block(it) => self.labelled_block(it, ty),
-            E::Unsafe(it) => self.block(&it.block, ty),
+            E::Unsafe(it) => {
+                let outer = std::mem::replace(&mut self.is_unsafe, true);
+                let checked = self.block(&it.block, ty);
+                self.is_unsafe = outer;
+                checked
+            }
             E::Const(it) => self.block(&it.block, ty),
             E::If(it) => self.conditional(it, ty),
             E::Match(it) => self.cases(it, ty),

@@ -73,22 +73,65 @@ impl Checker<'_> {
             return self.overloaded(method, vec![left, right], span);
         }
         let (left, right) = (self.peel(left), self.peel(right));
-        let (a, b) = (left.ty.clone(), right.ty.clone());
-        let (a_part, b_part) = (a.inside(Shape::Vector), b.inside(Shape::Vector));
-        let ty = if b_part.is_some() { b.clone() } else { a.clone() };
-        match (a_part, b_part) {
-            _ if matches!(op, Binary::Shl | Binary::Shr) => {}
-            (Some(part), None) => self.program.equate(&b, part, right.span)?,
-            (None, Some(part)) => self.program.equate(&a, part, left.span)?,
-            _ => self.program.equate(&b, &a, right.span)?,
-        }
-        let (operator, left, right) = (Operator::Plain(op), left.into(), right.into());
+        let has_matrix = [&left, &right].iter().any(|side| side.ty.shape() == Some(Shape::Matrix));
+        let (operator, ty) = match has_matrix {
+            true => self.with_matrix(op, &left.ty, &right.ty, span)?,
+            false => (Operator::Plain(op), self.componentwise(op, &left, &right)?),
+        };
+        let (left, right) = (left.into(), right.into());
         Ok(match assigns {
             true => {
                 let kind = Kind::Assign { place: left, operator: Some(operator), value: right };
                 Expr::new(kind, Ty::unit(), span)
             }
             false => Expr::new(Kind::Binary(operator, left, right), ty, span),
+        })
+    }
+
+    /// The type of an operation on numbers or vectors.
+    fn componentwise(&mut self, op: Binary, left: &Expr, right: &Expr) -> Result<Ty> {
+        let (a, b) = (&left.ty, &right.ty);
+        let (a_part, b_part) = (a.inside(Shape::Vector), b.inside(Shape::Vector));
+        match (a_part, b_part) {
+            _ if matches!(op, Binary::Shl | Binary::Shr) => {}
+            (Some(part), None) => self.program.equate(b, part, right.span)?,
+            (None, Some(part)) => self.program.equate(a, part, left.span)?,
+            _ => self.program.equate(b, a, right.span)?,
+        }
+        Ok(if b_part.is_some() { b } else { a }.clone())
+    }
+
+    /// What an operator means with a matrix on either side, and the type that it gives.
+    fn with_matrix(&mut self, op: Binary, a: &Ty, b: &Ty, span: Span) -> Result<(Operator, Ty)> {
+        use Shape::{Matrix, Vector};
+        let (found, expected, meaning) = match (a.shape(), b.shape()) {
+            (Some(Matrix | Vector), Some(Matrix | Vector)) if op == Binary::Mul => {
+                return Ok((Operator::Product, self.product(a, b, span)?));
+            }
+            (Some(Matrix), None) => (b, self.known(&a.parts()[0]).parts()[0].clone(), a),
+            (None, _) => (a, self.known(&b.parts()[0]).parts()[0].clone(), b),
+            _ => (b, a.clone(), a),
+        };
+        self.program.equate(found, &expected, span)?;
+        Ok((Operator::Plain(op), meaning.clone()))
+    }
+
+    /// The type of a product of matrices, in which a vector is a row on the left and a column on
+    /// the right.
+    fn product(&mut self, a: &Ty, b: &Ty, span: Span) -> Result<Ty> {
+        let (part, count) = (&a.parts()[0], &a.parts()[1]);
+        let row = match a.shape() {
+            Some(Shape::Matrix) => {
+                Ty::new(Shape::Vector, [self.known(part).parts()[0].clone(), count.clone()])
+            }
+            _ => a.clone(),
+        };
+        self.program.equate(b.inside(Shape::Matrix).unwrap_or(b), &row, span)?;
+        Ok(match (a.shape(), b.shape()) {
+            (Some(shape), Some(Shape::Matrix)) => {
+                Ty::new(shape, [part.clone(), b.parts()[1].clone()])
+            }
+            _ => part.clone(),
         })
     }
 

@@ -94,11 +94,14 @@ impl Checker<'_> {
                 );
             }
         };
-        let is_named_rest = |it: &&Pat| matches!(it, Pat::Ident(syn::PatIdent { subpat: Some((_, rest)), .. }) if matches!(**rest, Pat::Rest(_)));
+        let is_rest = |it: &Pat| matches!(it, Pat::Rest(_));
+        let is_named_rest = |it: &&Pat| match it {
+            Pat::Ident(syn::PatIdent { subpat: Some((_, inner)), .. }) => is_rest(inner),
+            _ => false,
+        };
         if let Some(rest) = listed.iter().find(is_named_rest) {
             return unsupported(rest.span(), "in a kernel, `..` cannot be named: take a slice");
         }
-        let is_rest = |it: &Pat| matches!(it, Pat::Rest(_));
         let parts = self.positions(listed.iter().collect(), is_rest, &self.known(ty), span)?;
         let parts = parts
             .into_iter()

@@ -31,6 +31,7 @@ impl Lowerer<'_> {
             "atomic" => self
                 .access(&args[0].target(), output, &|it, cell| it.atomic(name, cell, &args[1..])),
             "subgroup" => self.subgroup(name, args),
+            "matrix" => self.matrix(name, args),
             "iterate" => self.iterate(name, &types[0], args),
             "adapt" => self.adapt(name, args, output),
             "cast" => self.cast(&args[0], output),
@@ -50,7 +51,8 @@ impl Lowerer<'_> {
         }
     }
 
-    fn position(&mut self, name: &str) -> Node {
+    /// What the function of `lang` with this name says of where the unit is.
+    pub(super) fn position(&mut self, name: &str) -> Node {
         let group = self.ir.kernel.group;
         let mut read = |builtin| Node::Value(self.ir.emit(Type::U32, Expr::Builtin(builtin)));
         let along: fn(usize) -> Builtin = match name {
@@ -123,6 +125,9 @@ impl Lowerer<'_> {
     fn atomic(&mut self, name: &str, place: &Node, args: &[Node]) -> Lowered {
         let Node::Cell(cell) = place else { return self.mistake("this is not an `Atomic`") };
         let Some(operand) = args.last() else { return Ok(Node::Value(self.load_cell(cell))) };
+        if cell.frozen {
+            return self.unsupported("this updates an `Atomic`: take its slice as `&mut`");
+        }
         let operand = self.scalar_of(operand)?;
         let op = match name {
             "store" => return self.store_scalar(place, operand),

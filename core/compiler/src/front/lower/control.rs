@@ -175,7 +175,9 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn endless(&mut self, target: Target, ty: &Ty, body: &Expr) -> Lowered {
+        let source = self.ir.source.clone();
         let (Exit { label, merge }, body, _) = self.leavable(target, ty, |it, _| it.value(body))?;
+        self.ir.source = source;
         self.finish(merge, Stmt::Loop { label, finite: false, body })
     }
 

@@ -1,16 +1,16 @@
-//! A kernel's instances, its group size, and the layout of its arguments.
+//! A kernel's instances, its group size, and its arguments.
 
-use super::node::{Cell, Node};
+use super::node::Node;
 use super::{Lowered, Lowerer, settle};
 use crate::front::Program;
 use crate::front::annotation::{Env, refuse_cfg};
 use crate::front::attribute::Options;
 use crate::front::check::span_of;
 use crate::front::error::{Result, unsupported};
-use crate::front::items::{Function, Generic, is_homogeneous, lists, name_of};
+use crate::front::items::{Function, Generic, name_of};
 use crate::front::members::Instance;
 use crate::front::types::{Class, Shape, Ty};
-use crate::ir::{Binary, Buffer, Expr, Kernel, Memory, MemoryId, Space, Type, Value};
+use crate::ir::{Binary, Buffer, Expr, Kernel, MAX_BUFFERS, MAX_UNITS, Memory, Space, Type, Value};
 use proc_macro2::Ident;
 use quote::format_ident;
 use std::rc::Rc;
@@ -18,9 +18,6 @@ use syn::spanned::Spanned;
 
 /// The group of a kernel that does not give one.
 const DEFAULT_GROUP: [u32; 3] = [64, 1, 1];
-const MAX_UNITS: i128 = 1024;
-/// `kernlet::launch::MAX_BUFFERS`.
-const MAX_BUFFERS: usize = 32;
 /// The most words that the arguments other than slices may take.
 const MAX_WORDS: u64 = 1024;
 
@@ -125,7 +122,8 @@ impl Program {
                 format!("{name}<{}>", env.generics.iter().map(show).collect::<Vec<_>>().join(", "));
         }
         let group = options.group.as_ref().map_or(Ok(DEFAULT_GROUP), |it| self.group(it, &env))?;
-        let kernel = Kernel { name, group, strict: options.strict, ..Kernel::default() };
+        let (strict, streaming) = (options.strict, options.streaming);
+        let kernel = Kernel { name, group, strict, streaming, ..Kernel::default() };
         let (types, _) = self.signature(instance)?;
         let mut lowerer = Lowerer::new(self, kernel, function.name.span());
         let args = function.params.iter().zip(&types).enumerate();
@@ -140,7 +138,7 @@ impl Program {
     fn group(&mut self, written: &syn::Expr, env: &Env) -> Result<[u32; 3]> {
         let any = self.infer.fresh(Class::Any);
         let sizes = self.integers(written, &any, env)?;
-        let is_valid = |size: &i128| (1..=MAX_UNITS).contains(size);
+        let is_valid = |size: &i128| (1..=MAX_UNITS.into()).contains(size);
         if !(1..=3).contains(&sizes.len())
             || !sizes.iter().all(is_valid)
             || !is_valid(&sizes.iter().product())
@@ -183,25 +181,21 @@ impl Lowerer<'_> {
         if argument.is_atomic && !writable {
             return self.unsupported("a kernel writes its atomics: write `&mut [Atomic<T>]`");
         }
-        let stored = match element.inside(Shape::Atomic).filter(|_| argument.is_atomic) {
-            Some(inner) => self.require_atomic(element).map(|()| inner)?,
-            None => element,
-        };
-        self.scalars(stored)?;
-        let element_size = self.size_of(stored)?;
+        let element_size = self.size_of(element)?;
         if element_size == 0 {
             return self
                 .unsupported("the elements of a slice cannot be empty: give the type a field");
         }
-        self.ir.kernel.buffers.push(Buffer { name: name.clone(), element_size, writable });
-        let memory = Memory {
-            name,
-            ty: Type::U8,
-            space: Space::Buffer(number as u32),
-            atomic: argument.is_atomic,
-        };
+        self.ir.kernel.buffers.push(Buffer {
+            name: name.clone(),
+            element_size,
+            min_len: 0,
+            writable,
+        });
+        let space = Space::Buffer(number as u32);
+        let memory = Memory { name, ty: Type::U8, space, atomic: false };
         let first = self
-            .overlay(stored, &memory, 0, &[element_size])?
+            .overlay(element, &memory, 0, &[element_size])?
             .with_cells(|cell| cell.frozen = !writable);
         let len = self.ir.emit(Type::U32, Expr::Len(number as u32));
         Ok(Node::Run { first: first.into(), len, name: memory.name.into() }.reference())
@@ -233,94 +227,5 @@ impl Lowerer<'_> {
             true => self.ir.bitcast(bits, scalar),
             false => self.ir.cast(bits, scalar),
         }))
-    }
-
-    /// The place of a `ty` in a buffer. `offset` and `strides` count bytes.
-    fn overlay(&mut self, ty: &Ty, buffer: &Memory, mut offset: u32, strides: &[u32]) -> Lowered {
-        if let (Some(element), Some(len)) = (ty.inside(Shape::Array), ty.length()) {
-            let strides = [strides, &[self.size_of(element)?]].concat();
-            let first = self.overlay(element, buffer, offset, &strides)?.into();
-            return Ok(Node::Run {
-                first,
-                len: Value::u32(len),
-                name: buffer.name.as_str().into(),
-            });
-        }
-        let Some(scalar) = ty.scalar() else {
-            return self.each_part(ty, |it, _, ty| {
-                let start = offset;
-                offset += it.size_of(ty)?;
-                it.overlay(ty, buffer, start, strides)
-            });
-        };
-        let is_same = |known: &Memory| known.space == buffer.space && known.ty == scalar;
-        let memory = match self.ir.kernel.memories.iter().position(is_same) {
-            Some(known) => MemoryId(known as u32),
-            None => self.ir.memory(Memory { ty: scalar, ..buffer.clone() }),
-        };
-        let strides = strides.iter().map(|stride| stride / scalar.size()).collect();
-        Ok(Node::Cell(Cell {
-            memory,
-            offset: offset / scalar.size(),
-            terms: Vec::new(),
-            strides,
-            frozen: false,
-        }))
-    }
-
-    /// The bytes in a type that has the same layout on every device.
-    pub(super) fn size_of(&mut self, ty: &Ty) -> Lowered<u32> {
-        self.scalars(ty)?;
-        self.layout(ty).map(|(size, _)| size)
-    }
-
-    /// The size and the alignment.
-    fn layout(&mut self, ty: &Ty) -> Lowered<(u32, u32)> {
-        let instead = match (ty, ty.length()) {
-            (Ty::Scalar(scalar), _) if *scalar != Type::Bool => {
-                return Ok((scalar.size(), scalar.size()));
-            }
-            (_, Some(len)) => {
-                return self.layout(&ty.parts()[0]).map(|(size, align)| (size * len, align));
-            }
-            (Ty::Built(Shape::Struct(id), _), _) => match self.struct_layout(*id, ty)? {
-                Ok(layout) => return Ok(layout),
-                Err(instead) => instead,
-            },
-            (Ty::Scalar(_) | Ty::Size(_), _) => "use `u32`, or another integer of a fixed size",
-            (Ty::Built(Shape::Atomic, _), _) => "write the argument as `&mut [Atomic<T>]`",
-            _ => "use an array, a vector or a `#[repr(C)]` struct",
-        };
-        self.unsupported(format!("`{}` cannot be in a buffer: {instead}", self.program.show(ty)))
-    }
-
-    fn struct_layout(
-        &mut self,
-        id: usize,
-        ty: &Ty,
-    ) -> Lowered<std::result::Result<(u32, u32), &'static str>> {
-        const PADDED: &str = "it has padding, so reorder its fields or fill the gap with another";
-        let def = self.program.structs[id].clone();
-        let repr = |word| lists(&def.item.attrs, "repr", word);
-        if !(repr("C") || repr("transparent")) || repr("packed") {
-            return Ok(Err("give it `#[repr(C)]`, and no `packed`"));
-        }
-        if !self.derives(ty, "Copy") {
-            return Ok(Err("give it `#[derive(Clone, Copy)]`"));
-        }
-        if !def.generics.is_empty() && !is_homogeneous(&def.item) {
-            return Ok(Err("it is generic, so give all its fields one type"));
-        }
-        let stated =
-            (0..30).map(|log| 1 << log).find(|n| lists(&def.item.attrs, "repr", &format!("({n})")));
-        let (mut size, mut align) = (0u32, stated.unwrap_or(1));
-        for (_, field) in self.program.fields(ty)?.iter() {
-            let (field_size, field_align) = self.layout(field)?;
-            if !size.is_multiple_of(field_align) {
-                return Ok(Err(PADDED));
-            }
-            (size, align) = (size + field_size, align.max(field_align));
-        }
-        Ok(if size.is_multiple_of(align) { Ok((size, align)) } else { Err(PADDED) })
     }
 }

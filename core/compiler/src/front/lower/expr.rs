@@ -7,7 +7,7 @@ use crate::front::items::name_of;
 use crate::front::members::Instance;
 use crate::front::tree::{Expr, Kind, Operator, Pattern};
 use crate::front::types::{End, Shape, Ty};
-use crate::ir::{Binary, FaultKind, Type, Value};
+use crate::ir::{Binary, BoundKind, FaultKind, Type, Value};
 
 impl Lowerer<'_> {
     pub(super) fn value(&mut self, expr: &Expr) -> Lowered {
@@ -58,6 +58,7 @@ impl Lowerer<'_> {
                 self.check(ok, FaultKind::Assertion, message);
                 self.zero(&ty)
             }
+            Kind::Print(print) => self.print(print),
         }
     }
 
@@ -95,7 +96,7 @@ impl Lowerer<'_> {
 
     fn build(&mut self, ty: &Ty, parts: &[(usize, Expr)], rest: Option<&Expr>) -> Lowered {
         let given = parts.iter().map(|(nth, part)| Ok((*nth, self.value(part)?)));
-        let mut given = given.collect::<Lowered<std::collections::HashMap<_, _>>>()?;
+        let mut given = given.collect::<Lowered<crate::HashMap<_, _>>>()?;
         let rest = rest.map(|rest| self.place(rest)).transpose()?;
         self.each_part(ty, |it, nth, ty| match (given.remove(&nth), &rest) {
             (Some(value), _) => Ok(value),
@@ -141,8 +142,8 @@ impl Lowerer<'_> {
             Kind::Index { base, index, checked } => {
                 let (place, position) = (self.place_for(base, mutable)?, self.value(index)?);
                 self.at(expr);
-                let subject = checked.then(|| place.name().unwrap_or_else(|| self.describe(base)));
-                self.index(&place, &self.ty(index), &position, subject.as_deref())
+                let subject = place.name().unwrap_or_else(|| self.describe(base));
+                self.index(&place, &self.ty(index), &position, &subject, *checked)
             }
             _ => self.value(expr).and_then(|value| self.hold(&self.ty(expr), value, mutable, "")),
         }
@@ -159,14 +160,23 @@ impl Lowerer<'_> {
         }
     }
 
-    /// Part of `place`, checked unless there is no `subject` to blame.
-    fn index(&mut self, place: &Node, ty: &Ty, position: &Node, subject: Option<&str>) -> Lowered {
+    /// Part of `place`, which faults and reports call `subject`.
+    fn index(
+        &mut self,
+        place: &Node,
+        ty: &Ty,
+        position: &Node,
+        subject: &str,
+        checked: bool,
+    ) -> Lowered {
         let len = self.length(place);
-        let require = |it: &mut Self, op, a, b| {
-            if let Some(subject) = subject {
+        let require = |it: &mut Self, op, a, b| match (checked, op) {
+            (true, _) => {
                 let ok = it.ir.binary(op, a, b);
                 it.check(ok, FaultKind::OutOfBounds, subject);
             }
+            (false, Binary::Lt) => it.ir.bound(BoundKind::Unchecked, a, b, subject),
+            (false, _) => it.ir.bound(BoundKind::UncheckedEnd, a, b, subject),
         };
         let Some(Shape::Range(kind)) = ty.shape() else {
             let index = self.scalar_of(position)?;

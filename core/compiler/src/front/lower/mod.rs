@@ -5,9 +5,14 @@ mod builtin;
 mod control;
 pub mod entry;
 mod expr;
+mod layout;
+mod matrix;
 mod node;
 mod operator;
+mod print;
 mod sequence;
+#[cfg(feature = "wgsl")]
+pub mod shader;
 mod storage;
 #[cfg(test)]
 mod tests;
@@ -20,9 +25,9 @@ use super::members::Instance;
 use super::tree::{Body, Expr, Target};
 use super::types::Ty;
 use super::{Key, Program};
+use crate::HashMap;
 use crate::ir::{Builder, FaultKind, Kernel, Site, Stmt, Type, Value};
 use proc_macro2::Span;
-use std::collections::HashMap;
 use std::mem;
 use std::rc::Rc;
 
@@ -75,7 +80,7 @@ struct Frame {
 impl Frame {
     fn new(origin: Origin, locals: &[String]) -> Self {
         let locals = locals.iter().map(|name| (name.clone(), Node::UNIT)).collect();
-        Self { origin, locals, exits: HashMap::new() }
+        Self { origin, locals, exits: HashMap::default() }
     }
 }
 
@@ -96,8 +101,8 @@ impl<'a> Lowerer<'a> {
             frame: Frame::new(Origin::User(0), &[]),
             span,
             calls: Vec::new(),
-            constants: HashMap::new(),
-            exchanges: HashMap::new(),
+            constants: HashMap::default(),
+            exchanges: HashMap::default(),
             is_constant: false,
             steps: 0,
         }
@@ -120,6 +125,9 @@ impl<'a> Lowerer<'a> {
     fn at(&mut self, expr: &Expr) {
         if let Origin::User(_) = self.frame.origin {
             self.span = expr.span;
+            if !self.is_constant {
+                self.ir.at(expr.span);
+            }
         }
     }
 
@@ -169,6 +177,7 @@ impl<'a> Lowerer<'a> {
                 false => error.at(span),
             })?;
         let caller = mem::replace(&mut self.frame, Frame::new(origin, &body.locals));
+        let source = self.ir.enter(!is_users);
         self.calls.push(key);
         let mut params = body.params.iter().zip(types).zip(args);
         let bound = params.try_for_each(|((pattern, ty), arg)| {
@@ -177,6 +186,7 @@ impl<'a> Lowerer<'a> {
         let result = bound.and_then(|()| self.value(&body.value));
         self.calls.pop();
         (self.frame, self.span) = (caller, span);
+        self.ir.leave(source, || result.as_ref().map_or(Vec::new(), Node::values));
         result
     }
 }

@@ -143,7 +143,17 @@ impl Node {
         }
     }
 
-    fn is_frozen(&self) -> bool {
+    /// The scalars of a value, short of those in memory.
+    pub fn values(&self) -> Vec<Value> {
+        match self {
+            Self::Value(value) => vec![*value],
+            Self::Parts(parts) => parts.iter().flat_map(Self::values).collect(),
+            _ => Vec::new(),
+        }
+    }
+
+    /// Whether nothing can change what is here.
+    pub fn is_frozen(&self) -> bool {
         match self {
             Self::Cell(cell) => cell.frozen,
             Self::Parts(parts) => parts.iter().all(Self::is_frozen),

@@ -28,6 +28,7 @@ impl Lowerer<'_> {
         match operator {
             Operator::Swapped(op) => self.binary(Operator::Plain(op), ty, b, a),
             Operator::NotEqual => self.equal(ty, a, b).and_then(|equal| self.unary(true, &equal)),
+            Operator::Product => self.product(ty, a, b),
             Operator::Plain(Binary::Eq) => self.equal(ty, a, b),
             Operator::Plain(op) if op.compares() && ty.scalar().is_none() => {
                 self.unsupported("kernels order only numbers: compare the fields one by one")
@@ -45,6 +46,22 @@ impl Lowerer<'_> {
                 _ => self.arithmetic(op, self.scalar_of(a)?, self.scalar_of(b)?).map(Node::Value),
             },
         }
+    }
+
+    /// A matrix or a row, times a matrix or a column. Each sum is taken in order.
+    fn product(&mut self, ty: &Ty, a: &Node, b: &Node) -> Lowered {
+        let Node::Parts(parts) = b else { return self.mistake("expected a matrix or a vector") };
+        if let [Node::Parts(_), ..] = parts[..] {
+            let columns = parts.iter().map(|column| self.product(ty, a, column));
+            return columns.collect::<Lowered<_>>().map(Node::Parts);
+        }
+        let (times, plus) = (Operator::Plain(Binary::Mul), Operator::Plain(Binary::Add));
+        let mut sum = self.binary(times, ty, &a.part(0), &parts[0])?;
+        for (nth, factor) in parts.iter().enumerate().skip(1) {
+            let term = self.binary(times, ty, &a.part(nth), factor)?;
+            sum = self.binary(plus, ty, &sum, &term)?;
+        }
+        Ok(sum)
     }
 
     fn arithmetic(&mut self, op: Binary, a: Value, b: Value) -> Lowered<Value> {
@@ -101,6 +118,9 @@ impl Lowerer<'_> {
                     .map(Node::Value);
             }
             Some(Shape::Ref) => return self.equal(&ty.parts()[0], &a.target(), &b.target()),
+            Some(Shape::Atomic) => {
+                return self.unsupported("kernels cannot compare an `Atomic`: call `load()`");
+            }
             Some(Shape::Slice) => {
                 return self
                     .unsupported("kernels cannot compare slices: compare them in a `for` loop");

@@ -76,11 +76,10 @@ impl Lowerer<'_> {
                         within(self, &[lengths, &[len]].concat(), &ty.parts()[0], &elements)?;
                     Ok(Node::Run { first: first.into(), len: Value::u32(len), name: name.into() })
                 }
-                (Some(Shape::Tuple | Shape::Struct(_) | Shape::Vector | Shape::Range(_)), _) => {
-                    self.each_part(ty, |it, nth, ty| {
+                (Some(Shape::Tuple | Shape::Struct(_) | Shape::Range(_)), _) | (_, Some(_)) => self
+                    .each_part(ty, |it, nth, ty| {
                         within(it, lengths, ty, &|node| vec![node.part(nth)])
-                    })
-                }
+                    }),
                 _ => {
                     self.unsupported("a reference cannot be kept in memory: keep an index instead")
                 }
@@ -92,6 +91,14 @@ impl Lowerer<'_> {
         let len = lengths.iter().fold(1, |total: u32, len| total.saturating_mul(*len)).max(1);
         let space = match storage {
             Storage::Private if lengths.is_empty() => return Ok(Node::Var(self.ir.var(scalar))),
+            // Across a barrier, native code keeps the whole group's copies in one array.
+            Storage::Private if len.checked_mul(self.ir.kernel.units()).is_none() => {
+                return self.unsupported(format!(
+                    "with a copy for each unit of the group, this array has over {} numbers: \
+                     use a slice argument",
+                    u32::MAX
+                ));
+            }
             Storage::Private => Space::Private(len),
             Storage::Group => Space::Group(len),
             Storage::Table(nodes) => {
@@ -103,14 +110,12 @@ impl Lowerer<'_> {
             }
         };
         let frozen = matches!(space, Space::Table(_));
-        let is_twin = |it: &Memory| frozen && it.ty == scalar && it.space == space;
-        let memory = match self.ir.kernel.memories.iter().position(is_twin) {
-            Some(twin) => crate::ir::MemoryId(twin as u32),
-            None => {
-                let name = if name.is_empty() { "array" } else { name }.into();
-                self.ir.memory(Memory { name, ty: scalar, space, atomic: atomic.is_some() })
-            }
-        };
+        let name = if name.is_empty() { "array" } else { name }.into();
+        let memory = Memory { name, ty: scalar, space, atomic: atomic.is_some() };
+        let memory = if frozen { self.ir.view(memory) } else { self.ir.memory(memory) };
+        if let Storage::Group = storage {
+            self.ir.lengths(memory, lengths);
+        }
         let stride = |nth: usize| lengths[nth + 1..].iter().fold(1, |a: u32, b| a.wrapping_mul(*b));
         let strides = (0..lengths.len()).map(stride).collect();
         Ok(Node::Cell(Cell { memory, offset: 0, terms: Vec::new(), strides, frozen }))

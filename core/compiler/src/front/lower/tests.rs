@@ -14,8 +14,8 @@ use std::rc::Rc;
 
 const INTEGERS: &str = "u8 i8 u16 i16 u32 i32 u64 i64 usize isize";
 const FLOATS: &str = "f16 f32 f64";
-/// The methods of vectors that `lang` gives only to floats.
-const OF_FLOATS: &str = "length distance normalize floor ceil round fract sqrt mul_add";
+/// Some of each kind of the vectors' methods that are generated when they are first needed.
+const GENERATED: &str = "abs min clamp cmple round_ties_even copysign mul_add tanh yx with_zx";
 
 /// A value of type `ty` about which nothing is known at build time.
 fn sample(it: &mut Lowerer, ty: &Ty) -> Lowered {
@@ -55,6 +55,9 @@ fn lower(program: &mut Program, instance: &Instance) -> crate::front::error::Res
 /// The functions of a part that a kernel can call.
 fn functions(program: &mut Program, part: Part) -> Vec<Rc<Function>> {
     let scope = program.prelude(part);
+    if part == Part::Vector {
+        GENERATED.split(' ').for_each(|name| program.generate(name, scope));
+    }
     let modules = program.scopes.iter().filter(|it| it.parent == Some(scope));
     let names = modules.chain([&program.scopes[scope]]).flat_map(|it| it.names.values());
     let free = names.filter_map(|(def, reach)| match def {
@@ -77,7 +80,7 @@ fn every_function_lowers(part: Part, types: &[&str]) {
             let is_float = ty.scalar().unwrap().is_float();
             let mut generics = function.generics.iter().filter(|it| it.const_ty.is_none());
             if !generics.all(|it| it.classes.contains(&class))
-                || (part == Part::Vector && !is_float && OF_FLOATS.split(' ').any(|it| it == name))
+                || (name == "inverse" && !is_float)
                 || (name.starts_with("subgroup") && is_wide)
                 || (is_float && (name == "into_iter" || name == "len"))
                 || name == "shared"
@@ -116,7 +119,8 @@ fn math_lowers() {
 }
 
 #[test]
-fn vectors_and_slices_lower() {
+fn vectors_matrices_and_slices_lower() {
+    every_function_lowers(Part::Mat, &["u8 i32", FLOATS]);
     every_function_lowers(Part::Vector, &[INTEGERS, FLOATS]);
     every_function_lowers(Part::Slice, &[INTEGERS, FLOATS]);
 }

@@ -80,12 +80,21 @@ impl<F: NorFlash> Log<F> {
         let old = old.as_ref().map_or(&[][..], Item::record);
         if (!old.is_empty() && stays(old)) || old == record {
             Ok(())
-        } else if !cursor.follows_damage && new.size(Self::WORD) <= cursor.end - cursor.at {
-            // After damage, these bytes could complete a torn item, which would then hide them.
+        } else if self.can_append(cursor, new.size(Self::WORD), &mut item)? {
             self.write(cursor.at, &new)
         } else {
             self.compact(first, &new)
         }
+    }
+
+    /// Whether an item of this size, written at the end of the log, would be read, and read last.
+    fn can_append(&mut self, cursor: Cursor, size: u32, spare: &mut Item) -> Result<bool, Error> {
+        // After damage, its bytes could complete a torn item, which would then hide them.
+        if cursor.follows_damage || size > cursor.end - cursor.at {
+            return Ok(false);
+        }
+        // It could also narrow an erased gap, so that readers go on to the older items beyond.
+        Ok(!self.next(&mut Cursor { at: cursor.at + size, ..cursor }, spare)?)
     }
 
     /// The start of the log. Flash that has none is taken for a second half with no room, so that

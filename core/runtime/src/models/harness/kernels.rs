@@ -52,9 +52,9 @@ pub(in crate::models) fn assign(
 
 /// Reads a buffer with no command, so loom fails the model if a kernel could still be writing it.
 pub(in crate::models) fn peek(buffer: &Buffer<u32>) -> u32 {
-    let data = buffer.share::<HostMemory>().unwrap().data();
+    let data = driver::share::<HostMemory>(buffer).unwrap().data();
     // SAFETY: the models' buffers are not empty.
-    unsafe { load(RawBuffer { data, len: 1, alone: true }) }
+    unsafe { load(RawBuffer::new(data, 1)) }
 }
 
 /// Loom cannot see a buffer's bytes, so a kernel also uses the cell that has their address.
@@ -88,7 +88,8 @@ unsafe fn store(buffer: RawBuffer, value: u32) {
     unsafe { buffer.data.cast::<u32>().write(value) }
 }
 
-const TO: Parameter = Parameter { name: "to", element_size: 4, max_len: 1, access: Access::Write };
+const TO: Parameter =
+    Parameter { name: "to", element_size: 4, min_len: 0, max_len: 1, access: Access::Write };
 const FROM: Parameter = Parameter { name: "from", access: Access::Read, ..TO };
 
 const APPEND: Descriptor = Descriptor {
@@ -99,12 +100,13 @@ const APPEND: Descriptor = Descriptor {
     words: 1,
     sites: &[Site::new(FaultKind::Assertion, file!(), line!(), "digit > 0")],
     scratch: 0,
-    native: |&Job { buffers, words, .. }| {
+    native: Some(|&Job { buffers, words, .. }| {
         // SAFETY: the models' buffers are not empty.
         unsafe { store(buffers[0], load(buffers[0]) * 10 + words[0]) };
         (words[0] == 0).then_some(0)
-    },
+    }),
     shader: None,
+    bytecode: kernlet_kernel::descriptor::Bytecode::NONE,
 };
 
 struct Append;
@@ -129,11 +131,11 @@ unsafe impl Kernel for Assign {
         hash: 2,
         buffers: &[FROM, TO],
         words: 0,
-        native: |job| {
+        native: Some(|job| {
             // SAFETY: the models' buffers are not empty.
             unsafe { store(job.buffers[1], load(job.buffers[0])) };
             None
-        },
+        }),
         ..APPEND
     };
 }

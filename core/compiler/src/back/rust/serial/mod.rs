@@ -12,14 +12,14 @@ mod run;
 mod unit;
 
 use super::frame::{arguments, open_body};
-use super::spill::variables;
 use super::value::zero;
 use super::width::Width;
-use super::writer::{Text, put};
-use crate::ir::{Builtin, Expr, Kernel, Space, Stmt, Type, any, walk};
+use super::writer::put;
+use crate::HashSet;
+use crate::back::lines::Lines;
+use crate::ir::{Builtin, Expr, Kernel, Space, Stmt, Type, any, variables, walk};
 use crate::passes::liveness::At;
 use run::{Run, X};
-use std::collections::HashSet;
 use std::ops::Range;
 use unit::Serial;
 
@@ -39,16 +39,16 @@ pub fn write(kernel: &Kernel) -> Option<String> {
     let mut w = Serial {
         kernel,
         run: &run,
-        settled: HashSet::new(),
-        hoisted: HashSet::new(),
+        settled: HashSet::default(),
+        hoisted: HashSet::default(),
         totals: packed::totals(&kernel.body),
         cursors: Vec::new(),
         lane: 0,
         round: None,
-        text: Text::default(),
+        out: Lines::default(),
     };
-    open_body(&mut w.text, Width { lanes: 1, registers: 1 });
-    arguments(&mut w.text, kernel, &|_| unreachable!("it has no array in scratch memory"));
+    open_body(&mut w.out, Width::even(1, 1));
+    arguments(&mut w.out, kernel, &|_| unreachable!("it has no array in scratch memory"));
     let [row, height, depth] = kernel.group;
     put!(w, "let mut fault = __k::NO_FAULT;");
     put!(w, "for (start, end, gy, gz) in __k::rows(job) {{");
@@ -68,7 +68,7 @@ pub fn write(kernel: &Kernel) -> Option<String> {
     (0..4).for_each(|_| put!(w, "}}"));
     put!(w, "fault");
     (0..3).for_each(|_| put!(w, "}}"));
-    Some(w.text.into())
+    Some(w.out.text)
 }
 
 impl Serial<'_> {
@@ -122,9 +122,11 @@ impl Serial<'_> {
 
     /// How many units to take at a time, and whether in step, which lets them share their loads.
     fn batch(&self, list: &[Stmt], can_fault: bool) -> (u32, bool) {
-        let (mut loops, mut shared, mut loaded, mut reloads) = (0, 0, HashSet::new(), false);
+        let (mut loops, mut shared, mut loaded, mut reloads) = (0, 0, HashSet::default(), false);
+        let mut slides = false;
         walk(list, &mut |stmt| match *stmt {
             Stmt::For { .. } | Stmt::Loop { .. } => {
+                slides |= self.run.slides(stmt);
                 loops += 1;
                 shared += u32::from(self.run.is_shared(stmt));
             }
@@ -140,6 +142,7 @@ impl Serial<'_> {
         let floats = loaded.iter().all(|&memory| self.kernel.memory(memory).ty == Type::F32);
         let most = match in_step {
             _ if !sees_x || loops > shared || loops > 0 && !in_step => 1,
+            true if slides && floats => 8 / words.max(1),
             true if loops > 0 => 4 / (words + u32::from(bytes)).max(1),
             true if floats => 8,
             true => 4,

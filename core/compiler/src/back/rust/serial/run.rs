@@ -1,8 +1,11 @@
 //! Finds what is known about a *run*: neighbouring units that take the same side of every guard.
 
 use super::poly::Poly;
-use crate::ir::{Binary, Builtin, Expr, Stmt, Type, Unary, Value, any, definitions, walk};
-use std::collections::{BTreeMap, HashMap, HashSet};
+use crate::ir::{
+    Binary, Builtin, Expr, Stmt, Type, Unary, Value, any, breaks_to, definitions, walk,
+};
+use crate::{HashMap, HashSet};
+use std::collections::BTreeMap;
 
 /// Stands for `GlobalId(0)` in a [`Poly`].
 pub const X: Value = Value::Id(u32::MAX, Type::U32);
@@ -25,7 +28,7 @@ pub struct Run {
 impl Run {
     pub fn find(body: &[Stmt]) -> Self {
         let mut run = Self { definitions: definitions(body), ..Self::default() };
-        let mut steering = HashSet::new();
+        let mut steering = HashSet::default();
         walk(body, &mut |stmt| {
             if let Stmt::If(test, ..) = *stmt {
                 run.parts(test, &mut steering);
@@ -33,12 +36,11 @@ impl Run {
         });
         walk(body, &mut |stmt| match *stmt {
             Stmt::Let(value, expr) => run.learn(value, expr, steering.contains(&value)),
-            Stmt::For { label, index, count, ref body } if run.is_fixed(count) => {
-                let leaves = |stmt: &Stmt| matches!(stmt, Stmt::Break(to) if *to == label);
-                if !any(body, &leaves) {
-                    run.loops.insert(index, count);
-                    run.polys.insert(index, Poly::of(index));
-                }
+            Stmt::For { label, index, count, ref body }
+                if run.is_fixed(count) && !breaks_to(body, label) =>
+            {
+                run.loops.insert(index, count);
+                run.polys.insert(index, Poly::of(index));
             }
             _ => {}
         });
@@ -126,6 +128,21 @@ impl Run {
             Stmt::For { index, .. } => self.loops.contains_key(&index),
             _ => false,
         }
+    }
+
+    /// Whether it is a loop that loads the floats that the next unit does an iteration sooner or
+    /// later, as a filter's does. Units in step then need hardly more loads than one. Only floats
+    /// have the registers for that.
+    pub fn slides(&self, stmt: &Stmt) -> bool {
+        let Stmt::For { index: counter, ref body, .. } = *stmt else { return false };
+        let is_by_one =
+            |index: &Poly, counter| matches!(index.stride(counter).known(), Some(1 | -1));
+        any(body, &|stmt| match *stmt {
+            Stmt::Let(value, Expr::Load(_, index)) if value.ty() == Type::F32 => {
+                self.poly(index).is_some_and(|it| is_by_one(&it, X) && is_by_one(&it, counter))
+            }
+            _ => false,
+        })
     }
 
     /// Roughly how many instructions a unit spends on `list`, with each loop run once.

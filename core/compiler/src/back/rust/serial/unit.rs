@@ -3,16 +3,21 @@
 use super::cursor::Cursor;
 use super::poly::Poly;
 use super::run::{Run, X};
+use crate::HashSet;
+use crate::back::lines::Lines;
 use crate::back::rust::value::{combiner, kind, literal, operation};
-use crate::back::rust::writer::{Text, put};
+use crate::back::rust::writer::put;
 use crate::ir::{AtomicOp, Builtin, Expr, Kernel, MemoryId, Stmt, Type, Value, Var, any};
 use crate::passes::liveness::At;
-use std::collections::HashSet;
 use std::ops::Range;
 
 /// The work that a loop may be unrolled to, and the most iterations.
 const UNROLL_BUDGET: u32 = 64;
 const MOST_ROUNDS: u32 = 16;
+/// The same for units in step through a loop that [slides](Run::slides), where each round that is
+/// added saves more loads.
+const SLIDING_BUDGET: u32 = 256;
+const SLIDING_ROUNDS: u32 = 8;
 
 pub struct Serial<'a> {
     pub kernel: &'a Kernel,
@@ -30,12 +35,12 @@ pub struct Serial<'a> {
     pub lane: u32,
     /// The index of the loop that is being unrolled, and how far the iteration is from it.
     pub round: Option<(Value, u32)>,
-    pub text: Text,
+    pub out: Lines,
 }
 
 impl Serial<'_> {
-    pub fn line(&mut self, line: &str) {
-        self.text.line(line);
+    pub fn push(&mut self, line: &str) {
+        self.out.push(line);
     }
 
     /// A known value, for the run's first unit and iteration.
@@ -132,7 +137,8 @@ impl Serial<'_> {
         for stmt in list {
             match *stmt {
                 Stmt::For { index, count, ref body, .. } if self.run.is_shared(stmt) => {
-                    self.counted(index, count, body, lanes.clone());
+                    let slides = lanes.len() > 1 && self.run.slides(stmt);
+                    self.counted(index, count, body, lanes.clone(), slides);
                 }
                 _ if self.run.is_shared(stmt) => self.stmt(stmt, lanes.clone()),
                 _ => {
@@ -200,16 +206,27 @@ impl Serial<'_> {
                 put!(self, "}}");
             }
             Stmt::Break(label) => put!(self, "break 'l{};", label.0),
-            Stmt::Barrier(_) => unreachable!("a kernel with barriers runs on lanes"),
+            Stmt::Note(_) => {}
+            Stmt::Barrier(_) | Stmt::Matrix(_) | Stmt::Print(..) => {
+                unreachable!("such a kernel runs on lanes")
+            }
         }
     }
 
     /// An innermost loop is unrolled here, since the optimiser will not do it for small code.
-    fn counted(&mut self, index: Value, count: Value, body: &[Stmt], lanes: Range<u32>) {
+    fn counted(
+        &mut self,
+        index: Value,
+        count: Value,
+        body: &[Stmt],
+        lanes: Range<u32>,
+        slides: bool,
+    ) {
         let (counter, count) = (format!("{index}_all"), self.first(count));
         let work = self.run.work(body).max(1) * lanes.len() as u32;
         let rounds = match any(body, &|stmt| stmt.label().is_some()) {
             true => 1,
+            false if slides => 1 << (SLIDING_BUDGET / work).clamp(1, SLIDING_ROUNDS).ilog2(),
             false => 1 << (UNROLL_BUDGET / work).clamp(1, MOST_ROUNDS).ilog2(),
         };
         put!(self, "let mut {counter} = 0u32;");
