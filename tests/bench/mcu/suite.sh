@@ -2,6 +2,9 @@
 # The `mcu` suite of tests/bench/run, which sources this.
 # shellcheck disable=SC2154 # tools.sh sets `qemu` and `cargo_target_options`.
 
+# shellcheck source=tests/bench/mcu/cmsis/build.sh
+source "$(dirname "${BASH_SOURCE[0]}")/cmsis/build.sh"
+
 # Each row is a feature of this folder's package, the image that it adds Kernlet to, and the budgets
 # for what it adds, in bytes of flash and of static RAM.
 footprints=(
@@ -27,6 +30,12 @@ suite_mcu() {
     fast=$(count_instructions release) || die "the counts failed at opt-level 3:"$'\n'"$fast"
     small=$(count_instructions small) || die "the counts failed at opt-level s:"$'\n'"$small"
     paste <(echo "$fast") <(echo "$small") | report_counts
+    if need_cmsis; then
+        fast=$(count_ops) || die "the kernel library's counts failed:"$'\n'"$fast"
+        report_ops <<<"$fast"
+    else
+        echo "NOT MEASURED: the kernel library, since CMSIS-DSP could not be fetched or built." >&2
+    fi
     [[ $json ]] || printf '\n%-14s %9s %9s %9s %9s %9s\n' \
         bytes 'flash, 3' 'flash, s' budget RAM budget
     for row in "${footprints[@]}"; do
@@ -53,6 +62,20 @@ run_image() {
 count_instructions() {
     local image
     image=$(build_image "$1" counts) && run_image "$image"
+}
+
+count_ops() {
+    cargo rustc --quiet --locked --target "$target" "${cargo_target_options[@]}" \
+        --release --bin ops --features ops -- "-Clink-arg=$cmsis_library" &&
+        run_image "$CARGO_TARGET_DIR/$target/release/ops"
+}
+
+# Reads a case a line: its name, Kernlet's count and the peer's.
+report_ops() {
+    awk -v json="$json" '
+        BEGIN { if (!json) printf "\n%-18s %9s %9s %9s\n", "kernel library", "Kernlet", "CMSIS-DSP", "ratio" }
+        json { printf "{\"case\": \"%s\", \"peer\": \"cmsis-dsp\", \"ratio\": %.3f}\n", $1, $3 / $2 }
+        !json { printf "%-18s %9s %9s %9.2f\n", $1, $2, $3, $3 / $2 }'
 }
 
 # Reads a case a line: what the image printed at opt-level 3, and then at s.

@@ -3,6 +3,8 @@
 //!
 //! A peer may have several variants, such as batch widths, and is judged by its fastest. Sizes go
 //! through `black_box`, so that no contender is compiled for them.
+//!
+//! The cases of imported shaders are in `wgsl`.
 
 /// Enters a variant of the `hand` peer, which is a call to an AVX2 function, where that can run.
 macro_rules! hand {
@@ -25,6 +27,8 @@ mod saxpy;
 mod stencil;
 mod tiled_matmul;
 mod tree_sum;
+#[cfg(feature = "wgsl")]
+mod wgsl;
 
 use crate::contest::{Contest, Time, best};
 use crate::report::Report;
@@ -81,7 +85,10 @@ impl Devices {
 
 /// Runs the cases named, or all of them. With `variants`, it also lists every time measured.
 pub fn run(names: &[&str], variants: bool, mut report: Report) -> Result<(), Box<dyn Error>> {
-    crate::check_names(names, &CASES.map(|(name, ..)| name))?;
+    let known = CASES.iter().map(|&(name, ..)| name);
+    #[cfg(feature = "wgsl")]
+    let known = known.chain(wgsl::names());
+    crate::check_names(names, &known.collect::<Vec<_>>())?;
     if !Simd::Avx2.is_available() {
         report.note("not measured: `hand` and `ispc`, since this processor lacks AVX2")?;
     } else if ispc::targets().is_empty() {
@@ -106,5 +113,7 @@ pub fn run(names: &[&str], variants: bool, mut report: Report) -> Result<(), Box
             report.variants(&times)?;
         }
     }
-    Ok(report.mean("ispc")?)
+    #[cfg(feature = "wgsl")]
+    wgsl::run(names, variants, &mut report)?;
+    Ok(["ispc", "lavapipe"].iter().try_for_each(|peer| report.mean(peer))?)
 }

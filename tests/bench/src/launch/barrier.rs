@@ -26,15 +26,15 @@ pub fn on_two_threads(plate: &mut [f32], steps: usize) {
 
     let work = |me: usize| {
         let (len, simd) = ((SIDE * SIDE) as u32, Simd::best());
-        let mut buffers =
-            addresses.each_ref().map(|it| RawBuffer { data: it.load(Acquire), len, alone: false });
+        let mut buffers = addresses.each_ref().map(|it| RawBuffer::new(it.load(Acquire), len));
+        buffers.iter_mut().for_each(|it| it.alone = false);
         let scratch = std::ptr::without_provenance_mut(kernlet::descriptor::SCRATCH_ALIGN);
         for step in 1..=steps {
             let range = me as u32 * half..(me as u32 + 1) * half;
-            let job = Job { buffers: &buffers, words, groups, range, scratch, simd };
+            let job = Job::new(&buffers, words, groups, range, scratch, simd);
             // SAFETY: the job matches the kernel, which needs no scratch memory. The barrier keeps
             // either thread from writing the plate that the other is reading.
-            unsafe { (kernel.native)(&job) };
+            unsafe { kernel.native.expect("it has native code")(&job) };
             buffers.swap(0, 1);
             finished[me].0.store(step, Release);
             while finished[1 - me].0.load(Acquire) < step {
