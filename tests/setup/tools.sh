@@ -18,6 +18,14 @@ need_shellcheck() {
     fi
 }
 
+# Puts ruff and mypy on PATH.
+need_python_checkers() {
+    have ruff && have mypy && return
+    conda_fetch python-checkers ruff mypy ||
+        die "ruff or mypy is missing. Install both, or install micromamba so that they can be fetched."
+    PATH=$PATH:$KERNLET_TOOLS/python-checkers/bin
+}
+
 # Points Vulkan at lavapipe, the software GPU. Returns non-zero if it cannot be fetched.
 use_lavapipe() {
     conda_fetch lavapipe mesa-lavapipe libvulkan-loader || return
@@ -29,6 +37,23 @@ use_lavapipe() {
     [[ -e $prefix/loader/libvulkan.so.1 ]] || ln -sf ../lib/libvulkan.so.1 "$prefix/loader/"
     export VK_DRIVER_FILES=${drivers[0]} VK_ICD_FILENAMES=${drivers[0]}
     export LD_LIBRARY_PATH=$prefix/loader${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
+}
+
+# Sets KERNLET_MINILM to the model of the embed example. Returns non-zero if it cannot be fetched.
+use_minilm() {
+    [[ ! ${KERNLET_MINILM:-} ]] || return 0
+    once minilm hub_download sentence-transformers/all-MiniLM-L6-v2 \
+        config.json sentence_bert_config.json vocab.txt model.safetensors || return
+    export KERNLET_MINILM=$KERNLET_TOOLS/minilm
+}
+
+# hub_download FOLDER MODEL FILE...
+hub_download() {
+    local file
+    for file in "${@:3}"; do
+        curl --fail --silent --show-error --location --retry 3 --create-dirs --output "$1/$file" \
+            "${HF_ENDPOINT:-https://huggingface.co}/$2/resolve/main/$file" || return
+    done
 }
 
 # need_qemu PROGRAM: sets the array `qemu` to a command that runs qemu-system-arm, -aarch64 or
