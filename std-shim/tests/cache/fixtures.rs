@@ -1,5 +1,5 @@
-//! A cache folder, a bundle and a flash that release 0.1 wrote, on two mock parts. Every later release
-//! must open them whole, so nothing in `fixtures` may be changed or written again.
+//! A cache folder, a bundle and a flash that release 0.1 wrote, on two mock parts, and a pipeline file.
+//! Every later release must open them whole, so nothing in `fixtures` may be changed or written again.
 
 use crate::nor::Nor;
 use crate::support::*;
@@ -48,20 +48,33 @@ fn the_first_releases_bundle_is_imported_and_embedded() {
     assert_found(&entries);
 }
 
+/// A later release may write to a folder that it opens, so it gets a copy.
+#[cfg(feature = "std")]
+fn copy_folder(name: &str, copy: &std::path::Path) {
+    let original = format!("{}/tests/cache/fixtures/0.1/{name}", env!("CARGO_MANIFEST_DIR"));
+    std::fs::create_dir_all(copy).unwrap();
+    for file in std::fs::read_dir(original).unwrap().map(Result::unwrap) {
+        std::fs::copy(file.path(), copy.join(file.file_name())).unwrap();
+    }
+}
+
 #[cfg(feature = "std")]
 #[test]
 fn the_first_releases_folder_is_read() {
     let (_alone, folder) = fresh_folder();
-    // A later release may write to a folder that it opens, so it gets a copy.
-    let original = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cache/fixtures/0.1/v1");
-    let copy = folder.path().join("v1");
-    std::fs::create_dir(&copy).unwrap();
-    for file in std::fs::read_dir(original).unwrap().map(Result::unwrap) {
-        std::fs::copy(file.path(), copy.join(file.file_name())).unwrap();
-    }
+    copy_folder("v1", &folder.path().join("v1"));
     let entries = cache::list().unwrap();
     assert_lists(&entries, ENTRIES.lines());
     assert_found(&entries);
+}
+
+#[cfg(feature = "std")]
+#[test]
+fn the_first_releases_pipeline_is_read() {
+    let (_alone, folder) = fresh_folder();
+    copy_folder("pipelines", &folder.path().join("v1/pipelines"));
+    let entry = runtime::PipelineEntry::new("card", &[b"source"]).unwrap();
+    assert_eq!(entry.get(), Some(b"machine code".into()));
 }
 
 #[test]
