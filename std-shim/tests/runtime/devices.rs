@@ -108,6 +108,6 @@ pub fn overran<T>(outcome: Result<T, Error>) -> bool {
 #[test]
 fn a_gpu_opens_if_one_is_required() {
     if let Err(why) = gpu() {
-        crate::no_gpu::skip("every runtime test", &why);
+        crate::skip::for_no_gpu("every runtime test", &why);
     }
 }

@@ -29,9 +29,7 @@ fn a_grid_may_have_as_many_units_and_groups_as_32_bits_count() -> Outcome {
 #[test]
 fn a_slice_may_have_as_many_numbers_as_32_bits_count() -> Outcome {
     let Ok(mut x) = bytemuck::try_zeroed_vec::<u8>(1 << 32) else {
-        // The harness would hide `eprintln!`.
-        let line = b"SKIPPED the longest slice: 4 GiB cannot be reserved\n";
-        std::io::Write::write_all(&mut std::io::stderr(), line).unwrap();
+        crate::skip::say("the longest slice", "4 GiB cannot be reserved");
         return Ok(());
     };
     let mut y = [0];

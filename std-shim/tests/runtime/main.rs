@@ -13,14 +13,14 @@ mod injection;
 mod limits;
 mod meeting;
 mod mock;
-#[path = "../support/no_gpu.rs"]
-mod no_gpu;
 mod pools;
 #[cfg(feature = "std")]
 mod queue;
 mod reads;
 mod recordings;
 mod registry;
+#[path = "../support/skip.rs"]
+mod skip;
 mod streams;
 #[path = "../support/mod.rs"]
 mod support;

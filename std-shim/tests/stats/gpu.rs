@@ -7,7 +7,6 @@ use kernlet::interop::wgpu::{Features, Limits};
 use kernlet::interop::{DeviceExt, adapters};
 use kernlet::stats::{Collector, Mode, observe};
 use kernlet::{Device, Error};
-use std::io::Write;
 use std::sync::Mutex;
 use std::time::Duration;
 use std::{fs, mem};
@@ -16,9 +15,7 @@ use std::{fs, mem};
 fn open(needed: Features, lessen: impl FnOnce(&mut Features, &mut Limits)) -> Option<Device> {
     devices().find(|device| device.wgpu().is_ok())?;
     let Some(adapter) = adapters().into_iter().find(|it| it.features().contains(needed)) else {
-        // The harness would hide `eprintln!`.
-        let line = format!("SKIPPED a test that needs a GPU with {needed}\n");
-        std::io::stderr().write_all(line.as_bytes()).unwrap();
+        crate::skip::say("a test of statistics", format!("no GPU has {needed}"));
         return None;
     };
     let (mut features, mut limits) = (adapter.features(), adapter.limits());

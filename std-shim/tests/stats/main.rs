@@ -6,9 +6,9 @@ mod attribution;
 mod gpu;
 mod later;
 mod modes;
-#[path = "../support/no_gpu.rs"]
-mod no_gpu;
 mod profiles;
+#[path = "../support/skip.rs"]
+mod skip;
 #[cfg(feature = "std")]
 mod threads;
 
@@ -24,7 +24,7 @@ fn alone() -> MutexGuard<'static, ()> {
 
 /// The CPU with and without its queue, and the GPU if there is one.
 fn devices() -> impl Iterator<Item = Device> {
-    let gpu = kernlet::gpu().inspect_err(|why| no_gpu::skip("a test of statistics", why));
+    let gpu = kernlet::gpu().inspect_err(|why| skip::for_no_gpu("a test of statistics", why));
     [1, 2].map(|threads| kernlet::cpu_with(Simd::best(), threads)).into_iter().chain(gpu.ok())
 }
 

@@ -7,6 +7,8 @@ pub mod data;
 #[cfg(feature = "wgpu")]
 pub mod raw;
 mod results;
+#[path = "../../../std-shim/tests/support/skip.rs"]
+mod skip;
 mod target;
 
 pub use results::{Results, exactly, within};

@@ -1,9 +1,8 @@
 //! Running host code on every target, and comparing what comes back.
 
-use crate::Target;
+use crate::{Target, skip};
 use kernlet::{Device, Simd};
 use std::fmt::Debug;
-use std::io::Write;
 use std::sync::LazyLock;
 
 /// Every SIMD level. Three threads share groups out unevenly, however many cores there are.
@@ -13,20 +12,12 @@ static PROCESSORS: LazyLock<Vec<Device>> =
 /// Kernlet's GPU device, and a wgpu device on the same adapter.
 #[cfg(feature = "gpu")]
 static GPU: LazyLock<Option<(Device, crate::raw::Gpu)>> = LazyLock::new(|| {
-    let is_required = std::env::var_os("KERNLET_REQUIRE_GPU").is_some_and(|value| value == "1");
     let device = kernlet::gpu().map_err(|error| error.to_string());
-    assert!(device.is_ok() || !is_required, "KERNLET_REQUIRE_GPU is set, and there is no adapter");
     let both = device.and_then(|device| {
         crate::raw::Gpu::open(|adapter| adapter.name == device.name()).map(|raw| (device, raw))
     });
-    both.inspect_err(|reason| skip(reason)).ok()
+    both.inspect_err(|reason| skip::for_no_gpu("every shader", reason)).ok()
 });
-
-fn skip(reason: &str) {
-    // Unlike `eprintln!`, this is not captured.
-    let line = format!("SKIPPED every shader on a GPU, and under wgpu: {reason}\n");
-    std::io::stderr().write_all(line.as_bytes()).unwrap();
-}
 
 /// Every target, with wgpu first if it is there.
 fn targets() -> Vec<Target> {
@@ -36,7 +27,7 @@ fn targets() -> Vec<Target> {
         }
         _ => {{
             static SAID: std::sync::Once = std::sync::Once::new();
-            SAID.call_once(|| skip("the feature `gpu` is off"));
+            SAID.call_once(|| skip::for_no_gpu("every shader", "the feature `gpu` is off"));
             std::iter::empty()
         }}
     };

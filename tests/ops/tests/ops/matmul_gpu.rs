@@ -4,7 +4,6 @@ use crate::support::{Rig, Rng, Sweep, assert_close, poison, size, uniform};
 use kernlet::Error;
 use kernlet::lang::{Number, f16};
 use kernlet::ops::{Activation, Factor, Fused, Shaped, ShapedMut, matmul, matmul_with};
-use std::io::Write;
 
 /// How the elements of a matrix lie.
 #[derive(Clone, Copy, Debug)]
@@ -149,9 +148,7 @@ fn halves_of_any_shape_and_strides() {
         sweep.assert_covers("gpu_matmul");
     }
     if !has_matrices {
-        // Unlike `eprintln!`, this is not captured.
-        let line = b"SKIPPED matmul on cooperative matrices: no device has them\n";
-        std::io::stderr().write_all(line).unwrap();
+        crate::support::skip::say("matmul on cooperative matrices", "no device has them");
     }
 }
 

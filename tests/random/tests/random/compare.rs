@@ -2,9 +2,9 @@
 
 use crate::case::{Case, Target};
 use crate::guarded::{Guarded, Side};
+use crate::skip;
 use fastrand::Rng;
 use kernlet::{DeviceKind, Error, Simd};
-use std::io::Write;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::{LazyLock, Once};
 
@@ -19,18 +19,11 @@ static TARGETS: LazyLock<Vec<Target>> = LazyLock::new(|| {
     let gpus = kernlet::devices().into_iter().filter(|it| it.properties().kind != DeviceKind::Cpu);
     let gpus: Vec<_> = gpus.map(Target::Device).collect();
     if gpus.is_empty() {
-        let is_required = std::env::var_os("KERNLET_REQUIRE_GPU").is_some_and(|it| it == "1");
-        assert!(!(cfg!(feature = "gpu") && is_required), "KERNLET_REQUIRE_GPU is set: no adapter");
-        skip("every random kernel on a GPU: there is none");
+        skip::for_no_gpu("every random kernel", "no adapter opens");
     }
     let threads = Target::Device(kernlet::cpu_with(Simd::best(), 3));
     Simd::available().map(Target::Slices).chain([threads]).chain(gpus).collect()
 });
-
-pub fn skip(what: &str) {
-    // Unlike `eprintln!`, this is not captured.
-    std::io::stderr().write_all(format!("SKIPPED {what}\n").as_bytes()).unwrap();
-}
 
 /// The arguments of one run.
 struct Run {
@@ -116,9 +109,8 @@ impl Run {
                     (Ok(()), Some(expected)) => same(&run, &buffers, expected),
                     (Err(Error::Fault(_)), None) => {}
                     (Err(Error::Unsupported { feature, .. }), _) => {
-                        return skip(&format!(
-                            "a random kernel on {target}, which lacks {feature}"
-                        ));
+                        let why = format!("{target} lacks {feature}");
+                        return skip::say("a random kernel", why);
                     }
                     (Ok(()), None) => {
                         panic!("{run}\nthe twin panics, but the kernel does not fault")

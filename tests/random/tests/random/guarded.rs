@@ -66,7 +66,7 @@ impl Drop for Guarded {
 impl Guarded {
     pub fn new() -> Self {
         static SAID: std::sync::Once = std::sync::Once::new();
-        SAID.call_once(|| crate::compare::skip("guard pages: they need Unix"));
+        SAID.call_once(|| crate::skip::say("guard pages", "they need Unix"));
         Self { words: vec![0; ROOM / 8] }
     }
 

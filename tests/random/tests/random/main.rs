@@ -4,6 +4,8 @@
 mod case;
 mod compare;
 mod guarded;
+#[path = "../../../../std-shim/tests/support/skip.rs"]
+mod skip;
 
 #[allow(
     warnings,

@@ -1,6 +1,8 @@
 //! What the tests of all the operations share.
 
 mod rig;
+#[path = "../../../../../std-shim/tests/support/skip.rs"]
+pub mod skip;
 
 pub use fastrand::Rng;
 pub use rig::{Rig, Sweep};

@@ -1,11 +1,11 @@
 //! Running a check once for each variant, on each target.
 
+use super::skip;
 use kernlet::ops::{Class, Hardware, Target, Variants};
 use kernlet::{Buffer, Call, Device, Error, Grid, Kernel, Pod, Simd};
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeSet;
 use std::fmt::Debug;
-use std::io::Write;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::LazyLock;
 
@@ -19,10 +19,7 @@ static TARGETS: LazyLock<Vec<(Device, Hardware)>> = LazyLock::new(|| {
     let gpus = kernlet::devices().into_iter().filter(|device| *device != kernlet::cpu());
     targets.extend(gpus.map(|device| (device, Class::Gpu)));
     if targets.iter().all(|(_, class)| *class != Class::Gpu) {
-        let is_required = std::env::var_os("KERNLET_REQUIRE_GPU").is_some_and(|it| it == "1");
-        assert!(!(cfg!(feature = "gpu") && is_required), "KERNLET_REQUIRE_GPU is set: no adapter");
-        // Unlike `eprintln!`, this is not captured.
-        std::io::stderr().write_all(b"SKIPPED every variant for GPUs: there is none\n").unwrap();
+        skip::for_no_gpu("every variant", "no adapter opens");
     }
     let like = |(device, class): (Device, Class)| {
         let mut hardware = device.hardware();
@@ -51,8 +48,7 @@ fn checkers() -> [(Device, Hardware); 4] {
 
 #[cfg(not(feature = "checker"))]
 fn checkers() -> [(Device, Hardware); 0] {
-    let line = b"SKIPPED every variant under the checker: built without that feature\n";
-    std::io::stderr().write_all(line).unwrap();
+    skip::say("every variant under the checker", "built without that feature");
     []
 }
 
@@ -173,8 +169,7 @@ impl Sweep {
                 match outcome {
                     Ok(Ok(())) => self.used.extend(used),
                     Ok(Err(error)) if is_excused(device, &error) => {
-                        let line = format!("SKIPPED {case:?} on {device}: {error}\n");
-                        std::io::stderr().write_all(line.as_bytes()).unwrap();
+                        skip::say(&format!("{case:?} on {device}"), error);
                     }
                     Ok(Err(error)) => panic!("{case:?} on {device}, with {used:?}: {error}"),
                     Err(_) => panic!("{case:?} on {device}, with {used:?}: the check failed"),
